@@ -1,0 +1,74 @@
+#include "blocks.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TASK_ROWS = 32 };
+
+int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bool upper) {
+    for (int64_t i = 0; i < rows; i++) {
+        const double *row = values + i * cols;
+        int64_t first = upper ? i + 1 : 0;
+        uint64_t carries = 0; /* one more than the largest exponent carries into the sign bit; this loop vectorises */
+        for (int64_t j = first; j < cols; j++) {
+            uint64_t bits;
+            memcpy(&bits, row + j, sizeof bits);
+            carries |= (bits & 0x7ff0000000000000) + 0x0010000000000000;
+        }
+        if (carries >> 63)
+            for (int64_t j = first;; j++)
+                if (!isfinite(row[j])) return i * cols + j;
+    }
+    return -1;
+}
+
+void mts_store_condensed(const mts_block *block, int64_t n, double *condensed) {
+    for (int64_t r = 0; r < block->rows; r++) {
+        int64_t i = block->first_row + r, skipped = mts_max(0, i + 1 - block->first_col);
+        if (skipped >= block->cols) break;
+        int64_t position = i * (2 * n - i - 1) / 2 + (block->first_col + skipped - i - 1);
+        memcpy(condensed + position, block->values + r * block->cols + skipped,
+               (block->cols - skipped) * sizeof(double));
+    }
+}
+
+typedef struct {
+    const mts_block *block;
+    int64_t k;
+    bool skip_self;
+    double *distances;
+    int64_t *positions;
+} nearest_job;
+
+static bool nearer(double distance, int64_t position, double other, int64_t other_position) {
+    return distance < other || (distance == other && position < other_position);
+}
+
+static mts_status nearest_task(const void *argument, int64_t index, mts_worker *worker) {
+    const nearest_job *job = argument;
+    const mts_block *block = job->block;
+    for (int64_t r = index * TASK_ROWS; r < mts_min(block->rows, (index + 1) * TASK_ROWS); r++) {
+        int64_t i = block->first_row + r, last = job->k - 1, *positions = job->positions + i * job->k;
+        double *distances = job->distances + i * job->k;
+        const double *row = block->values + r * block->cols;
+        for (int64_t c = 0; c < block->cols; c++) {
+            if (row[c] > distances[last]) continue;
+            int64_t j = block->first_col + c, slot = last;
+            double distance = isnan(row[c]) ? INFINITY : row[c];
+            if ((job->skip_self && i == j) || !nearer(distance, j, distances[last], positions[last])) continue;
+            for (; slot > 0 && nearer(distance, j, distances[slot - 1], positions[slot - 1]); slot--) {
+                distances[slot] = distances[slot - 1];
+                positions[slot] = positions[slot - 1];
+            }
+            distances[slot] = distance;
+            positions[slot] = j;
+        }
+    }
+    return MTS_OK;
+}
+
+mts_status mts_keep_nearest(const mts_run *run, const mts_block *block, int64_t k, bool skip_self, double *distances,
+                            int64_t *positions) {
+    nearest_job job = {block, k, skip_self, distances, positions};
+    return mts_for(run, mts_ceil_div(block->rows, TASK_ROWS), 0, nearest_task, &job);
+}

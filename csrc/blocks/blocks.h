@@ -1,0 +1,23 @@
+/* What the pairwise driver does with a finished block of distances (rows x cols, contiguous). */
+#ifndef MTS_BLOCKS_H
+#define MTS_BLOCKS_H
+
+#include "parallel.h"
+
+typedef struct {
+    const double *values;
+    int64_t rows, cols, first_row, first_col;
+} mts_block;
+
+/* The flat position of the first entry that is not finite, or -1. With `upper`, only right of the diagonal. */
+int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bool upper);
+
+/* Copy the entries with row < column into the condensed matrix of n series. */
+void mts_store_condensed(const mts_block *block, int64_t n, double *condensed);
+
+/* Offer each row's entries to that row's k nearest so far, which are in increasing order of (distance, position).
+ * NaN counts as infinitely far. With `skip_self`, entries whose row and column are the same series are left out. */
+mts_status mts_keep_nearest(const mts_run *run, const mts_block *block, int64_t k, bool skip_self, double *distances,
+                            int64_t *positions);
+
+#endif

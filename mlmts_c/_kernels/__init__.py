@@ -1,0 +1,1 @@
+"""Cython bindings of csrc: each releases the GIL, runs one kernel and turns its status into an exception."""

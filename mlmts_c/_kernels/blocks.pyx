@@ -1,0 +1,36 @@
+from libc.stdint cimport int64_t
+
+from .runtime cimport check, current_run, mts_run, mts_status
+
+
+cdef extern from "blocks/blocks.h" nogil:
+    ctypedef struct mts_block:
+        const double *values
+        int64_t rows, cols, first_row, first_col
+    int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bint upper)
+    void mts_store_condensed(const mts_block *block, int64_t n, double *condensed)
+    mts_status mts_keep_nearest(const mts_run *run, const mts_block *block, int64_t k, bint skip_self,
+                                double *distances, int64_t *positions)
+
+
+def find_non_finite(const double[:, ::1] values, bint upper=False):
+    """The row and column of the first entry that is NaN or infinite, or None."""
+    with nogil:
+        position = mts_find_non_finite(&values[0, 0], values.shape[0], values.shape[1], upper)
+    return None if position < 0 else divmod(position, values.shape[1])
+
+
+def store_condensed(const double[:, ::1] values, int64_t first_row, int64_t first_col, int64_t n,
+                    double[::1] condensed):
+    cdef mts_block block = mts_block(&values[0, 0], values.shape[0], values.shape[1], first_row, first_col)
+    with nogil:
+        mts_store_condensed(&block, n, &condensed[0])
+
+
+def keep_nearest(const double[:, ::1] values, int64_t first_row, int64_t first_col, bint skip_self,
+                 double[:, ::1] distances, int64_t[:, ::1] positions):
+    cdef mts_block block = mts_block(&values[0, 0], values.shape[0], values.shape[1], first_row, first_col)
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_keep_nearest(&run, &block, distances.shape[1], skip_self, &distances[0, 0], &positions[0, 0])
+    check(status)

@@ -1,0 +1,14 @@
+from typing import Literal
+
+from mlmts_c.arrays import Floats
+
+def reduce_rows(
+    a: Floats,
+    b: Floats,
+    out: Floats,
+    reduction: Literal["squares", "absolutes", "largest", "products"],
+    *,
+    upper: bool = False,
+    accumulate: bool = False,
+    root: bool = False,
+) -> None: ...

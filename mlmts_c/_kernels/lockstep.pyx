@@ -1,0 +1,37 @@
+from libc.stdint cimport int64_t
+
+from .runtime cimport check, current_run, mts_run, mts_status
+
+
+cdef extern from "lockstep/lockstep.h" nogil:
+    ctypedef enum mts_reduction:
+        pass
+    ctypedef struct mts_lockstep_job:
+        const double *a
+        const double *b
+        double *out
+        int64_t rows, cols, width, a_stride, b_stride, out_stride
+        mts_reduction reduction
+        bint upper, accumulate, root
+    mts_status mts_lockstep(const mts_run *run, const mts_lockstep_job *job)
+
+
+REDUCTIONS = ("squares", "absolutes", "largest", "products")
+
+
+def reduce_rows(const double[:, :] a, const double[:, :] b, double[:, :] out, reduction, *,
+                bint upper=False, bint accumulate=False, bint root=False):
+    """out[i, j] = the sum of (a[i] - b[j])², of |a[i] - b[j]| or of a[i]·b[j], or the largest |a[i] - b[j]|."""
+    if a.shape[1] != b.shape[1] or out.shape[0] != a.shape[0] or out.shape[1] != b.shape[0]:
+        raise ValueError("the shapes of a, b and out do not agree")
+    if (a.shape[1] > 1 and (a.strides[1] != 8 or b.strides[1] != 8)) or (out.shape[1] > 1 and out.strides[1] != 8):
+        raise ValueError("the rows of a, b and out must be contiguous")
+    cdef mts_lockstep_job job = mts_lockstep_job(
+        &a[0, 0], &b[0, 0], &out[0, 0], a.shape[0], b.shape[0], a.shape[1],
+        a.strides[0] // 8, b.strides[0] // 8, out.strides[0] // 8,
+        <mts_reduction><int>REDUCTIONS.index(reduction), upper, accumulate, root,
+    )
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_lockstep(&run, &job)
+    check(status)

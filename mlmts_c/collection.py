@@ -1,0 +1,284 @@
+"""All input becomes one contiguous float64 buffer plus offsets, checked once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats, Ints
+
+# Squares, and sums of many of them, must stay within float64.
+LARGEST_MAGNITUDE = 1e150
+SMALLEST_SCALE = 1e-150
+
+
+class Collection:
+    """Series of any lengths with the same channels. Make one with `as_collection`; the constructor checks nothing.
+
+    ``X[i]`` is a (time, channel) array; a slice, positions or a mask give a Collection; ``numpy.asarray(X)`` is the
+    (series, time, channel) array, if the lengths are equal.
+
+    Attributes
+    ----------
+    values : the rows of all series, one series after another, C-contiguous
+    offsets : series i is ``values[offsets[i]:offsets[i + 1]]``
+    names, channel_names : tuples of text, or None
+    """
+
+    ndim = 3
+
+    def __init__(
+        self,
+        values: Floats,
+        offsets: Ints,
+        names: Sequence[str] | None = None,
+        channel_names: Sequence[str] | None = None,
+    ) -> None:
+        self.values = values
+        self.offsets = offsets
+        self.names = None if names is None else tuple(names)
+        self.channel_names = None if channel_names is None else tuple(channel_names)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @cached_property
+    def length(self) -> int | None:
+        """The length that all series have, or None."""
+        first = int(self.offsets[1]) if len(self) else 0
+        return first if len(self) <= 1 or (self.lengths == first).all() else None
+
+    @property
+    def n_channels(self) -> int:
+        return self.values.shape[1]
+
+    @property
+    def shape(self) -> tuple[int, int | None, int]:
+        return len(self), self.length, self.n_channels
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[Floats]:
+        bounds = self.offsets.tolist()
+        return (self.values[bounds[i] : bounds[i + 1]] for i in range(len(self)))
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, tuple):
+            return self[key[0]] if len(key) == 2 and key[1] is Ellipsis else self.to_array()[key]
+        if isinstance(key, (int, np.integer)):
+            i = range(len(self))[key]
+            return self.values[self.offsets[i] : self.offsets[i + 1]]
+        if isinstance(key, slice) and key.step in (None, 1):
+            start, stop, _ = key.indices(len(self))
+            offsets = self.offsets[start : max(start, stop) + 1]
+            values = self.values[offsets[0] : offsets[-1]]
+            return Collection(values, offsets - offsets[0], self.names and self.names[key], self.channel_names)
+        chosen = np.arange(len(self))[key]
+        lengths = self.lengths[chosen]
+        offsets = offsets_of(lengths)
+        rows = np.arange(offsets[-1]) + np.repeat(self.offsets[chosen] - offsets[:-1], lengths)
+        names = self.names and [self.names[i] for i in chosen]
+        return Collection(self.values.take(rows, axis=0), offsets, names, self.channel_names)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        array = np.asarray(self.to_array(), dtype=dtype)
+        return array.copy() if copy else array
+
+    def __repr__(self) -> str:
+        length = f"{self.lengths.min()} to {self.lengths.max()}" if self.length is None else self.length
+        return f"<Collection: {len(self)} series, length {length}, {self.n_channels} channel(s)>"
+
+    def to_array(self, purpose: str = "a 3-D array") -> Floats:
+        """A (series, time, channel) view; `purpose` names what needs it, for the error on unequal lengths."""
+        if self.length is None:
+            other = int(np.argmax(self.lengths != self.lengths[0]))
+            raise unequal_lengths(purpose, self.label(0), self.lengths[0], self.label(other), self.lengths[other])
+        return self.values.reshape(len(self), self.length, self.n_channels)
+
+    def with_values(self, values: Floats) -> Collection:
+        """The same series and lengths, with other rows."""
+        channel_names = self.channel_names if values.shape[1] == self.n_channels else None
+        return Collection(np.ascontiguousarray(values, dtype=np.float64), self.offsets, self.names, channel_names)
+
+    def with_channel_order(self, names: tuple[str, ...] | None) -> Collection:
+        """The channels in the order of `names`, where those are this collection's own names in another order."""
+        own = self.channel_names
+        if not own or not names or own == names or sorted(own) != sorted(names) or len(set(own)) < len(own):
+            return self
+        return Collection(self.values.take([own.index(name) for name in names], 1), self.offsets, self.names, names)
+
+    def by_length(self) -> Iterator[tuple[Ints, Floats]]:
+        """For each length: the positions of its series, and their (series, time, channel) array."""
+        if self.length is not None:
+            yield np.arange(len(self)), self.to_array()
+            return
+        order = np.argsort(self.lengths, kind="stable")
+        for positions in np.split(order, np.flatnonzero(np.diff(self.lengths[order])) + 1):
+            yield positions, self.values[self.offsets[positions, None] + np.arange(self.lengths[positions[0]])]
+
+    def label(self, i: int) -> str:
+        """How an error message refers to series i."""
+        return label("series", i, self.names)
+
+    def channel_label(self, j: int) -> str:
+        return label("channel", j, self.channel_names)
+
+
+def label(kind: str, i: int, names: Sequence[str] | None) -> str:
+    return f"{kind} {i} ({names[i]!r})" if names else f"{kind} {i}"
+
+
+def unequal_lengths(purpose: str, first: str, first_length: int, other: str, other_length: int) -> ValueError:
+    return ValueError(
+        f"{purpose} needs series of equal length, but {first} has length {first_length} and {other} has length "
+        f"{other_length}; use an elastic metric such as 'dtw', or resample the series (mlmts_c.Resampler)"
+    )
+
+
+def offsets_of(lengths: Any) -> Ints:
+    offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def as_collection(X: Any, *, layout: str = "channels_last", **table_options: Any) -> Collection:
+    """Check series and bring them into the one form that the library computes on.
+
+    Parameters
+    ----------
+    X : a list or dict of (time, channel) arrays or data frames, where a 1-D array is one channel; a (series, time,
+        channel) array; a 2-D array of one-channel series; or a pandas table. Rows of NaN at the end of a series are
+        padding, and are dropped.
+    layout : "channels_first" for aeon's (series, channel, time).
+    table_options : for pandas tables, the options of `read`.
+
+    >>> as_collection([[1, 2, 3], [4, 5]])
+    <Collection: 2 series, length 2 to 3, 1 channel(s)>
+    """
+    channels_first = checks.choice("layout", layout, ("channels_last", "channels_first")) == "channels_first"
+    if isinstance(X, Collection) and not table_options and not channels_first and len(X):
+        return X
+    if _is_frame(X) or table_options:
+        from mlmts_c.tables import from_pandas
+
+        return from_pandas(X, **table_options)[0]
+    if isinstance(X, Mapping):
+        return checked(_from_list(list(X.values()), [str(name) for name in X], channels_first))
+    if hasattr(X, "toarray"):
+        raise TypeError("sparse input is not supported; convert it with X.toarray()")
+    if isinstance(X, (str, bytes)) or not (hasattr(X, "__iter__") or hasattr(X, "__array__")):
+        raise TypeError(f"expected a list or an array of series, not {type(X).__name__}; for a file, use read(path)")
+    if hasattr(X, "__array__") and not isinstance(X, Collection):
+        array = np.asanyarray(X)
+        if array.dtype != object or array.ndim != 1:
+            return checked(_from_array(array, channels_first))
+    return checked(_from_list(list(X), None, channels_first))
+
+
+def as_pair(x: Any, y: Any) -> Collection:
+    """Two series as one collection."""
+    return checked(_from_list([x, y], None, False))
+
+
+def _is_frame(X: Any) -> bool:
+    return hasattr(X, "columns") and hasattr(X, "iloc")
+
+
+def _numbers(x: Any, what: str) -> Any:
+    """`x` as an array of real numbers, of any dtype that converts to float64."""
+    if type(x) is np.ndarray and x.dtype.kind in "fiub":
+        return x
+    try:
+        array = np.asarray(x)
+        if array.dtype.kind in "fiubO":
+            numbers = array.astype(np.float64, copy=False)
+            return np.where(x.mask, np.nan, numbers) if isinstance(x, np.ma.MaskedArray) else numbers
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{what} is not a rectangular array of numbers: {error}") from None
+    cause = "Complex data not supported" if array.dtype.kind == "c" else f"its dtype is {array.dtype}"
+    raise ValueError(f"{what} must hold real numbers ({cause}); convert it, or leave out ids, times and labels")
+
+
+def _from_array(array: Any, channels_first: bool) -> Collection:
+    array = _numbers(array, "the collection")
+    if array.ndim not in (2, 3):
+        raise ValueError(
+            f"a collection is a (series, time, channel) array, or 2-D for one channel, but the shape is {array.shape}. "
+            "Reshape your data; for a single series x, pass [x]"
+        )
+    if 0 in array.shape:
+        raise ValueError(f"the collection is empty: its shape is {array.shape}")
+    if array.ndim == 2:
+        array = array[:, :, None]
+    elif channels_first:
+        array = array.transpose(0, 2, 1)
+    n, length, d = array.shape
+    values = np.require(array, np.float64, ["C", "A", "E"]).reshape(-1, d)
+    return Collection(values, np.arange(n + 1, dtype=np.int64) * length)
+
+
+def _from_list(items: list[Any], names: list[str] | None, channels_first: bool) -> Collection:
+    if not items:
+        raise ValueError("the collection is empty; it needs at least one series")
+    channel_names = None
+    if _is_frame(items[0]):
+        from mlmts_c.tables import frames_to_arrays
+
+        items, channel_names = frames_to_arrays(items, names)
+    series: list[Any] = []
+    offsets = [0]
+    for i, item in enumerate(items):
+        x = item if type(item) is np.ndarray and item.dtype.kind == "f" else _numbers(item, label("series", i, names))
+        if x.ndim not in (1, 2) or x.size == 0:
+            cure = "; for a single series x, pass [x]" if x.ndim == 0 else ""
+            raise ValueError(
+                f"{label('series', i, names)} has shape {x.shape}, but a series is a non-empty (time, channel) "
+                f"or (time,) array{cure}"
+            )
+        x = x[:, None] if x.ndim == 1 else x.T if channels_first else x
+        if series and x.shape[1] != series[0].shape[1]:
+            transposed = len(x) == len(series[0]) and not channels_first
+            raise ValueError(
+                f"{label('series', i, names)} has {x.shape[1]} channel(s), but {label('series', 0, names)} has "
+                f"{series[0].shape[1]}; all series need the same channels"
+                + ('. If they are (channel, time), use as_collection(X, layout="channels_first")' if transposed else "")
+            )
+        series.append(x)
+        offsets.append(offsets[-1] + len(x))
+    values = np.concatenate(series, out=np.empty((offsets[-1], series[0].shape[1])))
+    return Collection(values, np.array(offsets, dtype=np.int64), names, channel_names)
+
+
+def checked(X: Collection) -> Collection:
+    """`X` without its NaN padding, or an error for the first value that cannot be computed with."""
+    magnitude = max(X.values.max(), -X.values.min())
+    if not magnitude <= LARGEST_MAGNITUDE:
+        X = _without_padding(X)
+        unusable = ~(np.abs(X.values) <= LARGEST_MAGNITUDE)
+        if not unusable.any():
+            return checked(X)
+        row, channel = divmod(int(unusable.argmax()), X.n_channels)
+        i, value = int(np.searchsorted(X.offsets, row, side="right")) - 1, X.values[row, channel]
+        cure = f"rescale the data to below {LARGEST_MAGNITUDE:g}" if np.isfinite(value) else "fill or remove it"
+        raise ValueError(
+            f"{X.label(i)} has the value {'NaN' if np.isnan(value) else value} at time {row - X.offsets[i]}, "
+            f"{X.channel_label(channel)}; {cure}"
+        )
+    if 0 < magnitude < SMALLEST_SCALE:
+        raise ValueError(f"the largest value of any series is {magnitude:g}; rescale to above {SMALLEST_SCALE:g}")
+    return X
+
+
+def _without_padding(X: Collection) -> Collection:
+    rows = np.arange(len(X.values))
+    last = np.maximum.reduceat(np.where(np.isnan(X.values).all(axis=1), -1, rows), X.offsets[:-1])
+    if (last < 0).any():
+        raise ValueError(f"{X.label(int(np.argmin(last)))} holds nothing but NaN; remove it")
+    kept = X.values[rows <= np.repeat(last, X.lengths)]
+    return Collection(kept, offsets_of(last + 1 - X.offsets[:-1]), X.names, X.channel_names)

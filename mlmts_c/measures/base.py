@@ -1,0 +1,183 @@
+"""What a measure is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from mlmts_c._kernels.blocks import find_non_finite
+from mlmts_c._kernels.lockstep import reduce_rows
+from mlmts_c.arrays import Floats, require_memory
+from mlmts_c.collection import Collection, unequal_lengths
+from mlmts_c.threads import serial_blas
+
+
+class Arrays:
+    """A representation in several parts, each with one entry a series. It slices like an array and unpacks."""
+
+    def __init__(self, *parts: Any) -> None:
+        self.parts = parts
+
+    def __len__(self) -> int:
+        return len(self.parts[0])
+
+    def __getitem__(self, key: Any) -> Arrays:
+        return Arrays(*(part[key] for part in self.parts))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.parts)
+
+
+class Measure:
+    """A dissimilarity. A subclass is a dataclass whose fields are its parameters, checked in `__post_init__`.
+
+    It overrides `compare` and, as needed, `_fit` and `_represent`. A representation is anything picklable with a
+    length that can be indexed by a slice or by positions: an array, a Collection or `Arrays`.
+    """
+
+    name: ClassVar[str]
+    equal_length: ClassVar[bool] = False  # all series must have one length
+    fitted: ClassVar[bool] = False  # the distance of a pair depends on the collection
+    uses_blas: ClassVar[bool] = True
+    allows_nan: ClassVar[bool] = False  # otherwise a distance that is not finite is an error
+
+    n_channels_: int
+    length_: int | None
+
+    @property
+    def symmetric(self) -> bool:
+        """If not, the first series of a pair (a row of a block) is the query."""
+        return True
+
+    def min_length(self, n_channels: int) -> int:
+        return 1
+
+    def fit(self, X: Collection) -> Self:
+        self.n_channels_, self.length_ = X.n_channels, X.length
+        self.check(X)
+        with self.blas_scope():
+            self._fit(X)
+        return self
+
+    def represent(self, X: Collection) -> Any:
+        self.check(X)
+        with self.blas_scope():
+            return self._represent(X)
+
+    def fit_represent(self, X: Collection) -> Any:
+        """Override this where fitting already yields the representation."""
+        return self.fit(X).represent(X)
+
+    def compare(self, a: Any, b: Any, out: Floats, upper: bool) -> None:
+        """Fill the contiguous len(a) x len(b) block `out`. With `upper`, a is b and only j > i is wanted.
+
+        An entry must not depend on which other series are in the block, nor on the number of threads.
+        """
+        raise NotImplementedError
+
+    def compare_nearest(self, a: Any, b: Any, out: Floats, nearest: Floats) -> None:
+        """As `compare`, but any larger finite value may stand for an entry that cannot be among its row's k smallest.
+
+        `nearest` holds the k smallest distances found so far for each row, in increasing order.
+        """
+        self.compare(a, b, out, False)
+
+    def pair_cost(self, a: Any, b: Any) -> float:
+        """Roughly the arithmetic operations for one pair, which sets the size of the blocks."""
+        return float(a[0].size) if isinstance(a, np.ndarray) else 1e3
+
+    def check(self, X: Collection) -> None:
+        if X.n_channels != self.n_channels_:
+            raise ValueError(
+                f"{X.label(0)} has {X.n_channels} channel(s), but the series it is compared with have "
+                f"{self.n_channels_}; all need the same channels. For (channel, time) series, use "
+                'as_collection(X, layout="channels_first")'
+            )
+        if self.equal_length and (length := X.to_array(f"metric {self.name!r}").shape[1]) != self.length_:
+            raise unequal_lengths(f"metric {self.name!r}", X.label(0), length, "the other set", self.length_ or 0)
+        if (least := self.min_length(X.n_channels)) > 1 and X.lengths.min() < least:
+            i = int(X.lengths.argmin())
+            raise ValueError(
+                f"{X.label(i)} has length {X.lengths[i]}, but metric {self.name!r} needs at least {least} with these "
+                "parameters; use longer series, other parameters or another metric"
+            )
+
+    def not_finite_cause(self, a: Any, b: Any) -> str:
+        """The cause and the cure when the distance between the one-series batches a and b is NaN or infinite."""
+        return "the values are too large or too small for this metric; rescale the series"
+
+    def blas_scope(self) -> AbstractContextManager[None]:
+        return serial_blas if self.uses_blas else nullcontext()
+
+    def _fit(self, X: Collection) -> None:
+        pass
+
+    def _represent(self, X: Collection) -> Any:
+        return X
+
+
+class FeatureMeasure(Measure):
+    """A measure that describes each series by a vector; by default it is the Euclidean distance between them.
+
+    A subclass overrides `_features` and `feature_names`; `n_features` too if the names are costly to list.
+    """
+
+    def features(self, X: Collection) -> Floats:
+        self.check(X)
+        m = self.n_features()
+        require_memory(
+            8 * len(X) * m,
+            f"the {len(X):,} x {m:,} feature matrix of {self.name!r}",
+            "take fewer series at a time, or use fewer channels or smaller parameters",
+        )
+        with self.blas_scope():
+            F = np.ascontiguousarray(self._features(X), dtype=np.float64)
+        if not self.allows_nan and (where := find_non_finite(F)):
+            raise ValueError(
+                f"feature {where[1]} of {X.label(where[0])} under {self.name!r} is not finite: its values are too "
+                "large or too small for this metric; rescale the series"
+            )
+        return F
+
+    def feature_names(self, channels: list[str]) -> list[str]:
+        """The names of the columns of `features`, once fitted, given the names of the channels."""
+        raise NotImplementedError
+
+    def n_features(self) -> int:
+        return len(self.feature_names([str(j) for j in range(self.n_channels_)]))
+
+    def compare(self, a: Any, b: Any, out: Floats, upper: bool) -> None:
+        reduce_rows(a, b, out, "squares", upper=upper, root=True)
+
+    def _features(self, X: Collection) -> Floats:
+        raise NotImplementedError
+
+    def _represent(self, X: Collection) -> Any:
+        return self.features(X)
+
+
+@dataclass
+class UserFunction(Measure):
+    """A Python function of two (time, channel) arrays."""
+
+    function: Callable[[Floats, Floats], float]
+    name = "function"
+
+    @property
+    def symmetric(self) -> bool:
+        return False
+
+    def compare(self, a: Collection, b: Collection, out: Floats, upper: bool) -> None:
+        for i, x in enumerate(a):
+            for j in range(i + 1 if upper else 0, len(b)):
+                out[i, j] = self.function(x, b[j])
+
+    def pair_cost(self, a: Any, b: Any) -> float:
+        return 1e6
+
+    def not_finite_cause(self, a: Any, b: Any) -> str:
+        return "the function given as metric must return a finite number"

@@ -1,0 +1,41 @@
+"""The Euclidean distance of the mlmts paper."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlmts_c._kernels.lockstep import reduce_rows
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import Collection
+from mlmts_c.measures.base import Measure
+
+
+def sum_of_norms(a: Floats, b: Floats, out: Floats, upper: bool) -> None:
+    """out[i, j] = Σ_k ‖a[i, k] − b[j, k]‖ for (series, group, coordinate) arrays."""
+    reduce_rows(a[:, 0], b[:, 0], out, "squares", upper=upper, root=True)
+    if a.shape[1] > 1:
+        term = np.zeros_like(out)
+        for k in range(1, a.shape[1]):
+            reduce_rows(a[:, k], b[:, k], term, "squares", upper=upper, root=True)
+            out += term
+
+
+@dataclass
+class Euclidean(Measure):
+    """The sum over channels of the Euclidean distance.
+
+    D = Σ_k ‖x[:, k] − y[:, k]‖, eq. (1) of López-Oriona and Vilar (2023). For several channels this is not the norm
+    of the whole difference, which aeon calls Euclidean: that is "minkowski" with p=2.
+    """
+
+    name = "euclidean"
+    equal_length = True
+    uses_blas = False
+
+    def _represent(self, X: Collection) -> Floats:
+        return np.ascontiguousarray(X.to_array().transpose(0, 2, 1))
+
+    def compare(self, a: Floats, b: Floats, out: Floats, upper: bool) -> None:
+        sum_of_norms(a, b, out, upper)

@@ -1,0 +1,132 @@
+"""A metric fitted to a collection: what the pairwise functions and the estimators are built on."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c._kernels.blocks import keep_nearest, store_condensed
+from mlmts_c.arrays import Floats, Ints, allocate, require_memory
+from mlmts_c.collection import as_collection
+from mlmts_c.measures import Metric, get_measure
+from mlmts_c.pairwise.job import Block, Job
+from mlmts_c.pairwise.walk import walk
+
+Out = Floats | str | os.PathLike[str] | None
+
+
+class FittedMetric:
+    """A metric fitted to the reference series X, which it represents once, for any number of later comparisons.
+
+    It can be pickled. `progress`, `executor` and `out` are as in `pdist`.
+
+    >>> reference = FittedMetric([[0, 1, 2], [5, 5]], "dtw")
+    >>> reference.neighbors([[5, 5, 5]], k=1)
+    (array([[0.]]), array([[1]]))
+    """
+
+    def __init__(self, X: Any, metric: Metric = "dtw", /, **params: Any) -> None:
+        self.measure = get_measure(metric, **params)
+        X = as_collection(X)
+        self.names, self.channel_names = X.names, X.channel_names
+        self.reference = self.measure.fit_represent(X)
+
+    def __len__(self) -> int:
+        return len(self.reference)
+
+    def subset(self, positions: Any) -> FittedMetric:
+        """The same fit, with only the reference series at these positions."""
+        chosen, positions = copy(self), np.asarray(positions)
+        chosen.reference = self.reference[positions]
+        chosen.names = self.names and tuple(self.names[i] for i in positions)
+        return chosen
+
+    def pdist(self, *, out: Out = None, progress: bool | None = None, executor: Any = None) -> Floats:
+        """The condensed distances among the reference series."""
+        return _matrix(self._job(None, triangular=True), out, progress, executor)
+
+    def cdist(self, queries: Any, *, out: Out = None, progress: bool | None = None, executor: Any = None) -> Floats:
+        """The (query, reference) distances. The queries may also be this FittedMetric, or a subset of it."""
+        return _matrix(self._job(queries), out, progress, executor)
+
+    def blocks(
+        self, queries: Any = None, *, progress: bool | None = None, executor: Any = None
+    ) -> Iterator[tuple[slice, slice, Floats]]:
+        """(rows, columns, distances) for each block of the (query, reference) matrix, in bounded memory.
+
+        Without queries it is the reference's own square matrix, of which a symmetric metric computes one half. A
+        block's distances are valid until the next block is asked for.
+        """
+        job = self._job(queries, triangular=queries is None and self.measure.symmetric)
+        for block, values in walk(job, progress=progress, executor=executor):
+            if block.upper:
+                half = np.triu(values, 1)
+                values = half + half.T
+            yield block.rows, block.cols, values
+            if job.triangular and not block.upper:
+                yield block.cols, block.rows, np.ascontiguousarray(values.T)
+
+    def neighbors(
+        self, queries: Any = None, k: int = 1, *, progress: bool | None = None, executor: Any = None
+    ) -> tuple[Floats, Ints]:
+        """Distances and positions of each query's k nearest reference series; of equals, the earlier comes first.
+
+        Without queries, each reference series' k nearest others.
+        """
+        own = queries is None
+        k = checks.integer("k (the number of neighbours)", k, 1, len(self) - own)
+        job = self._job(queries)
+        require_memory(16 * len(job.a) * k, f"{k:,} neighbours of {len(job.a):,} series", "ask for fewer")
+        distances = np.full((len(job.a), k), np.inf)
+        positions = np.full(distances.shape, np.iinfo(np.int64).max)
+        if own:
+            parts = self.blocks(progress=progress, executor=executor)
+        else:
+            found = walk(job, progress=progress, executor=executor, nearest=distances)
+            parts = ((block.rows, block.cols, values) for block, values in found)
+        for rows, cols, values in parts:
+            keep_nearest(values, rows.start, cols.start, own, distances, positions)
+        return distances, positions
+
+    def _job(self, queries: Any, triangular: bool = False) -> Job:
+        if queries is None:
+            queries = self
+        if isinstance(queries, FittedMetric):
+            if queries.measure is not self.measure:
+                raise ValueError("the queries were fitted separately; pass the series themselves")
+            return Job(self.measure, queries.reference, self.reference, triangular, queries.names, self.names)
+        queries = as_collection(queries).with_channel_order(self.channel_names)
+        return Job(self.measure, self.measure.represent(queries), self.reference, False, queries.names, self.names)
+
+
+def _matrix(job: Job, out: Out, progress: bool | None, executor: Any) -> Floats:
+    if isinstance(out, (str, os.PathLike)):
+        from mlmts_c.pairwise.disk import matrix_on_disk
+
+        return matrix_on_disk(job, out, progress, executor)
+    out = result_array(job.shape, out)
+    for block, values in walk(job, progress=progress, executor=executor):
+        _store(job, block, values, out)
+    return out
+
+
+def result_array(shape: tuple[int, ...], out: Any) -> Floats:
+    if out is None:
+        cure = 'write it to disk with out="distances.npy", or keep only the nearest series with neighbors()'
+        return allocate(shape, "the distance matrix", cure)
+    fits = isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.float64
+    if not (fits and out.flags.c_contiguous and out.flags.writeable):
+        raise ValueError(f"out must be a file name or a writeable, C-contiguous float64 array of shape {shape}")
+    return out
+
+
+def _store(job: Job, block: Block, values: Floats, out: Floats) -> None:
+    if job.triangular:
+        store_condensed(values, block.rows.start, block.cols.start, len(job.a), out)
+    else:
+        out[block.rows, block.cols] = values

@@ -1,0 +1,120 @@
+"""The pairwise verbs."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, NamedTuple
+
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.collection import as_collection, as_pair
+from mlmts_c.measures import Metric, get_measure
+from mlmts_c.pairwise.fitted import FittedMetric, Out, result_array
+from mlmts_c.pairwise.job import Block, Job
+from mlmts_c.threads import using_threads
+
+_SECOND_OF_PAIR = Block(0, slice(0, 1), slice(1, 2), False)
+
+
+class Alignment(NamedTuple):
+    distance: float
+    path: Ints  # (steps, 2): the times in the first and in the second series
+
+
+def distance(x: Any, y: Any, metric: Metric = "dtw", *, n_jobs: int | None = None, **params: Any) -> float:
+    """The distance between two series. `x` is the query; a fitted metric is fitted to the two.
+
+    >>> distance([0, 1, 2], [0, 0, 1, 4], "dtw")
+    2.0
+    """
+    measure = get_measure(metric, **params)
+    with using_threads(n_jobs):
+        both = measure.fit_represent(as_pair(x, y))
+        return float(Job(measure, both, both).compute(_SECOND_OF_PAIR)[0, 0])
+
+
+def pdist(
+    X: Any,
+    metric: Metric = "dtw",
+    *,
+    out: Out = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    executor: Any = None,
+    **params: Any,
+) -> Floats:
+    """The distances within a collection, condensed in SciPy's order: (0, 1), (0, 2), ..., (1, 2), ....
+
+    Parameters
+    ----------
+    X : anything that `as_collection` takes. A fitted metric is fitted to it. The earlier series is the query.
+    metric, params : a name from `metrics()` and its parameters, or a function of two series.
+    out : an array to fill, or the name of a .npy file, which is written block by block and returned memory-mapped.
+        A run that was stopped resumes when it is called again.
+    n_jobs : threads; by default, all that the process may use.
+    progress : whether to show a bar; by default, on long work in a terminal or notebook.
+    executor : a `dask.distributed.Client` or a `concurrent.futures.Executor` that computes the blocks.
+
+    >>> pdist([[0, 0], [3, 4], [6, 8]], "euclidean")
+    array([ 5., 10.,  5.])
+    """
+    X = as_collection(X)
+    out = _reserve((len(X) * (len(X) - 1) // 2,), out)
+    with using_threads(n_jobs):
+        return FittedMetric(X, metric, **params).pdist(out=out, progress=progress, executor=executor)
+
+
+def cdist(
+    A: Any,
+    B: Any,
+    metric: Metric = "dtw",
+    *,
+    out: Out = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    executor: Any = None,
+    **params: Any,
+) -> Floats:
+    """The len(A) x len(B) distances. A holds the queries; a fitted metric is fitted to B. Options are as in `pdist`."""
+    A, B = as_collection(A), as_collection(B)
+    out = _reserve((len(A), len(B)), out)
+    with using_threads(n_jobs):
+        return FittedMetric(B, metric, **params).cdist(A, out=out, progress=progress, executor=executor)
+
+
+def neighbors(
+    queries: Any,
+    X: Any,
+    metric: Metric = "dtw",
+    *,
+    k: int = 1,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    executor: Any = None,
+    **params: Any,
+) -> tuple[Floats, Ints]:
+    """Distances and positions, each (queries, k), of each query's nearest series in X, with no full matrix.
+
+    Of equally near series the earlier comes first. With `queries=None`, each series of X gets its nearest others.
+    Options are as in `pdist`.
+    """
+    with using_threads(n_jobs):
+        return FittedMetric(X, metric, **params).neighbors(queries, k, progress=progress, executor=executor)
+
+
+def align(x: Any, y: Any, metric: Metric = "dtw", **params: Any) -> Alignment:
+    """The distance between two series under an elastic metric, and the path of (time in x, time in y) that has it.
+
+    >>> align([0, 1, 2], [0, 0, 1, 4]).path.tolist()
+    [[0, 0], [0, 1], [1, 2], [2, 3]]
+    """
+    measure = get_measure(metric, **params)
+    if not hasattr(measure, "path"):
+        raise ValueError(f"metric {measure.name!r} does not align series; use an elastic metric such as 'dtw'")
+    both = measure.fit_represent(as_pair(x, y))
+    value = float(Job(measure, both, both).compute(_SECOND_OF_PAIR)[0, 0])
+    return Alignment(value, measure.path(both[:1], both[1:]))
+
+
+def _reserve(shape: tuple[int, ...], out: Out) -> Out:
+    """Refuse a result that cannot be held before any work is spent on the series."""
+    return out if isinstance(out, (str, os.PathLike)) else result_array(shape, out)

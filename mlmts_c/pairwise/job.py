@@ -1,0 +1,94 @@
+"""A pairwise job and its blocks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlmts_c._kernels.blocks import find_non_finite
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import label
+from mlmts_c.measures import Measure
+
+BLOCK_OPERATIONS = 4e9  # a few tenths of a second
+SMALLEST_SIDE, LARGEST_SIDE = 64, 1024
+
+
+class Block(NamedTuple):
+    number: int
+    rows: slice
+    cols: slice
+    upper: bool  # on the diagonal of a triangular job: only j > i holds a distance
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows.stop - self.rows.start, self.cols.stop - self.cols.start
+
+    @property
+    def n_pairs(self) -> int:
+        rows, cols = self.shape
+        return rows * (rows - 1) // 2 if self.upper else rows * cols
+
+
+@dataclass
+class Job:
+    """The representations `a` against `b`. A triangular job has a = b and wants the pairs i < j only."""
+
+    measure: Measure
+    a: Any
+    b: Any
+    triangular: bool = False
+    a_names: tuple[str, ...] | None = None
+    b_names: tuple[str, ...] | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the whole result."""
+        n = len(self.a)
+        return (n * (n - 1) // 2,) if self.triangular else (n, len(self.b))
+
+    @cached_property
+    def block_shape(self) -> tuple[int, int]:
+        side = math.sqrt(BLOCK_OPERATIONS / max(self.measure.pair_cost(self.a, self.b), 1))
+        side = min(max(int(side) // SMALLEST_SIDE, 1) * SMALLEST_SIDE, LARGEST_SIDE)
+        if self.triangular:
+            return side, side
+        # A few series against many still make full-sized blocks.
+        return side * max(1, side // len(self.b)), side * max(1, side // len(self.a))
+
+    def blocks(self) -> Iterator[Block]:
+        (height, width), n, m = self.block_shape, len(self.a), len(self.b)
+        number = 0
+        for i in range(0, n, height):
+            for j in range(i if self.triangular else 0, m, width):
+                rows, cols = slice(i, min(i + height, n)), slice(j, min(j + width, m))
+                yield Block(number, rows, cols, self.triangular and i == j)
+                number += 1
+
+    def compute(self, block: Block, buffer: Floats | None = None, nearest: Floats | None = None) -> Floats:
+        """The block's distances, in `buffer` if there is one. For `nearest`, see `Measure.compare_nearest`."""
+        rows, cols = block.shape
+        out = np.zeros((rows, cols)) if buffer is None else buffer[: rows * cols].reshape(rows, cols)
+        a = self.a if rows == len(self.a) else self.a[block.rows]
+        b = a if block.upper else self.b if cols == len(self.b) else self.b[block.cols]
+        if block.upper:
+            out.fill(0)
+        with self.measure.blas_scope():
+            if nearest is None:
+                self.measure.compare(a, b, out, block.upper)
+            else:
+                self.measure.compare_nearest(a, b, out, nearest[block.rows])
+        if not self.measure.allows_nan and (where := find_non_finite(out, block.upper)):
+            i, j = block.rows.start + where[0], block.cols.start + where[1]
+            other = "" if self.a is self.b else " of the second set"
+            raise ValueError(
+                f"the {self.measure.name!r} distance between {label('series', i, self.a_names)} and "
+                f"{label('series', j, self.b_names)}{other} is not defined: "
+                + self.measure.not_finite_cause(self.a[i : i + 1], self.b[j : j + 1])
+            )
+        return out

@@ -1,0 +1,62 @@
+"""How R's functions take their arguments, and how this layer warns of R's defects."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from mlmts_c.collection import Collection, as_collection, label
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class RDefectWarning(UserWarning):
+    """The result follows R, but R's result misleads. The message names the native call that does not."""
+
+
+def warn_defect(defect: str, native_call: str) -> None:
+    """Warn at the line of the user's program that called into this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(("mlmts_r_compat", "mlmts_c")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(f"{defect}. For the published definition, use {native_call}", RDefectWarning, stacklevel=level)
+
+
+def undotted(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    renamed = {name.replace(".", "_"): value for name, value in arguments.items()}
+    if len(renamed) < len(arguments):
+        raise TypeError("an argument was given twice, once with dots and once with underscores")
+    return renamed
+
+
+def r_function(function: Callable[P, R]) -> Callable[P, R]:
+    """Let a function take R's dotted argument names too."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> R:
+        return function(*args, **undotted(kwargs))
+
+    return call
+
+
+def r_collection(X: Any) -> Collection:
+    """R's list of matrices. As in R, one bare matrix is not a list, and there is no padding with NA."""
+    if getattr(X, "ndim", None) == 2:
+        raise ValueError("X must be a list of (time, channel) matrices, not one matrix; for a single series, pass [x]")
+    if isinstance(X, Collection) or not hasattr(X, "__len__"):
+        return as_collection(X)
+    collection = as_collection(X)
+    given = np.array([len(x) for x in (X.values() if isinstance(X, Mapping) else X)])
+    if (padded := given != collection.lengths).any():
+        i = int(padded.argmax())
+        raise ValueError(
+            f"There are some NAs in the dataset: {label('series', i, collection.names)} is NaN from time "
+            f"{collection.lengths[i]} on; cut those rows off"
+        )
+    return collection
