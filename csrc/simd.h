@@ -24,7 +24,8 @@
 #endif
 
 #define MTS_INLINE static inline __attribute__((always_inline))
-#define MTS_UNROLL _Pragma("GCC unroll 16")
+/* A loop whose count is known at compile time, unrolled so that the arrays it indexes live in registers. */
+#define MTS_EACH(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
 
 typedef double vec __attribute__((vector_size(8 * VEC_WIDTH), may_alias));
 typedef int64_t vec_mask __attribute__((vector_size(8 * VEC_WIDTH), may_alias));

@@ -8,14 +8,10 @@ enum { ROWS = 4, VECTORS = 2, LANES = VECTORS * VEC_WIDTH, DEPTH = 256, TASK_ROW
 
 MTS_INLINE vec reduce(mts_reduction reduction, vec total, vec a, vec b) {
     switch (reduction) {
-    case MTS_SQUARES:
-        return vec_fma(a - b, a - b, total);
-    case MTS_ABSOLUTES:
-        return total + vec_abs(a - b);
-    case MTS_LARGEST:
-        return vec_max(total, vec_abs(a - b));
-    default:
-        return vec_fma(a, b, total);
+    case MTS_SQUARES: return vec_fma(a - b, a - b, total);
+    case MTS_ABSOLUTES: return total + vec_abs(a - b);
+    case MTS_LARGEST: return vec_max(total, vec_abs(a - b));
+    default: return vec_fma(a, b, total);
     }
 }
 
@@ -23,13 +19,14 @@ MTS_INLINE vec reduce(mts_reduction reduction, vec total, vec a, vec b) {
 MTS_INLINE void tile(mts_reduction reduction, int rows, const double *a, int64_t stride, const vec *panel,
                      int64_t depth, double *totals) {
     vec total[ROWS][VECTORS];
-    MTS_UNROLL for (int r = 0; r < rows; r++) MTS_UNROLL for (int v = 0; v < VECTORS; v++) total[r][v] =
-        vec_load(totals + r * TASK_COLS + v * VEC_WIDTH);
+    MTS_EACH (r, rows)
+        MTS_EACH (v, VECTORS) total[r][v] = vec_load(totals + r * TASK_COLS + v * VEC_WIDTH);
     for (int64_t k = 0; k < depth; k++)
-        MTS_UNROLL for (int r = 0; r < rows; r++) MTS_UNROLL for (int v = 0; v < VECTORS; v++) total[r][v] =
-            reduce(reduction, total[r][v], vec_all(a[r * stride + k]), panel[k * VECTORS + v]);
-    MTS_UNROLL for (int r = 0; r < rows; r++) MTS_UNROLL for (int v = 0; v < VECTORS; v++)
-        vec_store(totals + r * TASK_COLS + v * VEC_WIDTH, total[r][v]);
+        MTS_EACH (r, rows)
+            MTS_EACH (v, VECTORS)
+                total[r][v] = reduce(reduction, total[r][v], vec_all(a[r * stride + k]), panel[k * VECTORS + v]);
+    MTS_EACH (r, rows)
+        MTS_EACH (v, VECTORS) vec_store(totals + r * TASK_COLS + v * VEC_WIDTH, total[r][v]);
 }
 
 static void pack(const mts_lockstep_job *job, int64_t col, int64_t first, int64_t depth, double *restrict panel) {
@@ -37,7 +34,7 @@ static void pack(const mts_lockstep_job *job, int64_t col, int64_t first, int64_
     for (int lane = 0; lane < LANES; lane++)
         source[lane] = job->b + mts_min(col + lane, job->cols - 1) * job->b_stride + first;
     for (int64_t k = 0; k < depth; k++)
-        MTS_UNROLL for (int lane = 0; lane < LANES; lane++) panel[k * LANES + lane] = source[lane][k];
+        MTS_EACH (lane, LANES) panel[k * LANES + lane] = source[lane][k];
 }
 
 MTS_INLINE mts_status block(mts_reduction reduction, const mts_lockstep_job *job, int64_t index, mts_worker *worker) {
@@ -79,14 +76,10 @@ MTS_INLINE mts_status block(mts_reduction reduction, const mts_lockstep_job *job
 static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
     const mts_lockstep_job *job = argument;
     switch (job->reduction) {
-    case MTS_SQUARES:
-        return block(MTS_SQUARES, job, index, worker);
-    case MTS_ABSOLUTES:
-        return block(MTS_ABSOLUTES, job, index, worker);
-    case MTS_LARGEST:
-        return block(MTS_LARGEST, job, index, worker);
-    default:
-        return block(MTS_PRODUCTS, job, index, worker);
+    case MTS_SQUARES: return block(MTS_SQUARES, job, index, worker);
+    case MTS_ABSOLUTES: return block(MTS_ABSOLUTES, job, index, worker);
+    case MTS_LARGEST: return block(MTS_LARGEST, job, index, worker);
+    default: return block(MTS_PRODUCTS, job, index, worker);
     }
 }
 
