@@ -1,0 +1,67 @@
+"""What the pictures share: their axes, their colours, and the rule that users' text stays text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.lines import Line2D
+
+from mlmts_c.arrays import Ints
+from mlmts_c.labels import encode
+
+MOST_LEGEND_ENTRIES = 20
+GREY = "#8c8c8c"
+ALERT = "#d62728"
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = (8, 4.5)) -> Axes:
+    """`ax`, or the axes of a new pyplot figure of this size in inches."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    new = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+    new.spines[["top", "right"]].set_visible(False)
+    return new
+
+
+def colours(n: int) -> list[str]:
+    """n distinct colours: the current style's, or a colour map's where those are too few."""
+    cycle = matplotlib.rcParams["axes.prop_cycle"].by_key().get("color", [])
+    if n <= len(cycle):
+        return [to_hex(colour) for colour in cycle[:n]]
+    return [to_hex(colour) for colour in matplotlib.colormaps["turbo"](np.linspace(0.04, 0.96, n))]
+
+
+def text(value: object) -> str:
+    """A user's title, name or label, in the form that matplotlib shows letter for letter."""
+    return str(value).replace("$", r"\$") if matplotlib.rcParams["text.parse_math"] else str(value)
+
+
+def groups(labels: Any, n: int) -> tuple[list[Any], Ints]:
+    """The distinct labels of n series in order, and each series' position among them. No labels make one group."""
+    if labels is None:
+        return [None], np.zeros(n, dtype=np.int64)
+    distinct, codes = encode(labels, n)
+    return distinct.tolist(), codes
+
+
+def swatches(palette: Iterable[str], **line: Any) -> list[Line2D]:
+    """Legend handles of these colours."""
+    return [Line2D([], [], color=colour, **line) for colour in palette]
+
+
+def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], **placement: Any) -> None:
+    """A legend, by default to the right of the axes; none if it would be too long to read."""
+    if not 0 < len(handles) <= MOST_LEGEND_ENTRIES:
+        return
+    placement = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False} | placement
+    # The labels are set afterwards, because matplotlib drops those that begin with an underscore.
+    box = ax.legend(handles, [" "] * len(handles), **placement)
+    for entry, label in zip(box.get_texts(), labels, strict=True):
+        entry.set_text(text(label))
