@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
 from mlmts_c.arrays import Floats, Ints, allocate
 from mlmts_c.collection import Collection
+
+EPSILON = float(np.finfo(np.float64).eps)
 
 
 def centred(batch: Floats) -> Floats:
@@ -43,3 +48,35 @@ def count_components(values: Floats, rate: float) -> Ints:
     running = np.cumsum(values, axis=-1)
     share = running / np.where(running[..., -1:] > 0, running[..., -1:], np.nan)
     return np.minimum(1 + (share < rate).sum(axis=-1), values.shape[-1])
+
+
+def numerical_rank(values: Floats, size: int) -> int:
+    """How many of the decreasing eigenvalues of a Gram matrix, whose larger side was `size`, are above its rounding."""
+    return int(np.count_nonzero(values > max(size, 16) * EPSILON * values[0]))
+
+
+def principal_axes(rows: Floats, how_many: Callable[[Floats], int | Ints] = len) -> tuple[Floats, Floats]:
+    """The singular values and leading axes of an (n, m) matrix, from the smaller of its two Gram matrices.
+
+    The singular values decrease and end at the numerical rank, so a zero matrix has none. `how_many` chooses from them,
+    scaled to a largest of 1, the number q of axes, which is capped at the rank. The axes are the columns of an (m, q)
+    matrix, under the sign rule. Centre the rows first; the scores are then ``rows @ axes``.
+
+    >>> singular, axes = principal_axes(np.array([[3.0, 4.0, 0.0], [-3.0, -4.0, 0.0]]))
+    >>> axes.T.round(12) + 0
+    array([[0.6, 0.8, 0. ]])
+    """
+    n, m = rows.shape
+    largest = max(rows.max(), -rows.min())
+    if largest == 0:
+        return np.zeros(0), np.zeros((m, 0))
+    scale = 1.0 if 1e-50 < largest < 1e50 else math.ldexp(1, math.frexp(largest)[1])
+    if scale != 1:
+        rows = rows / scale
+    values, vectors = np.linalg.eigh(rows @ rows.T if n < m else rows.T @ rows)
+    singular = np.sqrt(values[::-1][: numerical_rank(values[::-1], max(n, m))])
+    q = min(int(how_many(singular / singular[0])), len(singular))
+    axes = np.ascontiguousarray(vectors[:, ::-1][:, :q])
+    if n < m:
+        axes = rows.T @ (axes / singular[:q])
+    return singular * scale, fix_signs(axes)
