@@ -1,0 +1,119 @@
+"""From a dataset's name to its series and labels."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c.collection import Collection, offsets_of
+from mlmts_c.datasets.catalog import CATALOG, GENERATED, RDATA_SHA256, DatasetInfo, ts_files
+
+
+class DatasetNotFoundError(FileNotFoundError):
+    """A dataset's files are not on this machine, and were not downloaded. The message says where to put them."""
+
+
+def load_dataset(name: str, split: str | None = None, *, download: bool = True) -> tuple[Collection, Any]:
+    """A named dataset's series and labels. `list_datasets` gives the names.
+
+    The two synthetic sets are generated. For the others, the folder that the environment variable MLMTS_DATA names is
+    searched, and then the cache, which a download fills.
+
+    Parameters
+    ----------
+    split : "train", "test", or None for all series, those for training first
+    download : if False, a dataset that is not on this machine is a `DatasetNotFoundError`
+
+    >>> X, y = load_dataset("SyntheticData1")
+    >>> X
+    <Collection: 60 series, length 400, 2 channel(s)>
+    """
+    info = CATALOG[checks.choice("dataset", name, CATALOG)]
+    if split is not None:
+        checks.choice("split", split, ("train", "test"))
+        if info.n_train is None:
+            raise ValueError(f"{name} has no training and test parts; leave `split` out")
+    if name in GENERATED:
+        from mlmts_c.datasets.processes import make_synthetic
+
+        return make_synthetic(outliers=name == "SyntheticData2")
+
+    from mlmts_c.io import read
+
+    files = _files(name) or _download(name, download)
+    if len(files) == 2:
+        return _joined([read(file) for file in files]) if split is None else read(files[split == "test"])
+    X, y = read(files[0])
+    if split is None:
+        return X, y
+    if len(X) != info.n_series or y is None:
+        raise ValueError(f"{files[0]} does not hold the {info.n_series} labelled series of {name}, so it has no split")
+    part = slice(info.n_train) if split == "train" else slice(info.n_train, None)
+    return X[part], y[part]
+
+
+def list_datasets() -> list[dict[str, Any]]:
+    """One row for each dataset: its name, its size, and whether it is "generated", "on disk" or a "download".
+
+    >>> list_datasets()[0]["name"]
+    'SyntheticData1'
+    """
+    return [_row(name, info) for name, info in CATALOG.items()]
+
+
+def cache_folder() -> Path:
+    """Where downloads are kept: the folder that MLMTS_CACHE names, or else the system's place for caches."""
+    from pooch import os_cache
+
+    return Path(os.environ.get("MLMTS_CACHE") or os_cache("mlmts")).expanduser()
+
+
+def _row(name: str, info: DatasetInfo) -> dict[str, Any]:
+    return {
+        "name": name,
+        "series": info.n_series,
+        "train": info.n_train,
+        "length": info.length,
+        "channels": info.n_channels,
+        "classes": info.n_classes,
+        "source": "generated" if name in GENERATED else "on disk" if _files(name) else "download",
+    }
+
+
+def _files(name: str) -> list[Path]:
+    """NAME.RData, or the two .ts files, which may be in a subfolder NAME as the archive and aeon keep them."""
+    own = os.environ.get("MLMTS_DATA")
+    return (_files_in(Path(own).expanduser(), name) if own else []) or _files_in(cache_folder(), name)
+
+
+def _files_in(folder: Path, name: str) -> list[Path]:
+    pairs = ([place / file for file in ts_files(name)] for place in (folder, folder / name))
+    return next((files for files in ([folder / f"{name}.RData"], *pairs) if all(map(Path.is_file, files))), [])
+
+
+def _download(name: str, allowed: bool) -> list[Path]:
+    cache, problem = cache_folder(), "is not on this machine"
+    if allowed:
+        from mlmts_c.datasets.download import fetch
+
+        if not (failures := fetch(name, cache)):
+            return _files(name)
+        problem = f"could not be downloaded ({'; '.join(failures)})"
+    wanted = [f"{name}.RData (from the data folder of R's mlmts source package)"] * (name in RDATA_SHA256)
+    wanted += [f"{' and '.join(ts_files(name))} (from the UEA archive)"] * bool(CATALOG[name].zenodo_record)
+    raise DatasetNotFoundError(
+        f"{name} {problem}. Put {' or '.join(wanted)} into {cache}, or into a folder named by MLMTS_DATA"
+    )
+
+
+def _joined(parts: list[tuple[Collection, Any]]) -> tuple[Collection, Any]:
+    (train, train_labels), (test, test_labels) = parts
+    if train.n_channels != test.n_channels:
+        raise ValueError(f"the training file has {train.n_channels} channel(s), but the test file {test.n_channels}")
+    offsets = offsets_of(np.concatenate([train.lengths, test.lengths]))
+    X = Collection(np.concatenate([train.values, test.values]), offsets, channel_names=train.channel_names)
+    return X, None if train_labels is None or test_labels is None else np.concatenate([train_labels, test_labels])
