@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,8 @@ from mlmts_c.arrays import Floats, Ints
 # Squares, and sums of many of them, must stay within float64.
 LARGEST_MAGNITUDE = 1e150
 SMALLEST_SCALE = 1e-150
+LAYOUTS = ("channels_last", "channels_first")
+MISSING = ("error", "drop", "interpolate", "previous")
 
 
 class Collection:
@@ -147,7 +149,7 @@ def offsets_of(lengths: Any) -> Ints:
     return offsets
 
 
-def as_collection(X: Any, *, layout: str = "channels_last", **table_options: Any) -> Collection:
+def as_collection(X: Any, *, layout: str = "channels_last", missing: str = "error", **table_options: Any) -> Collection:
     """Check series and bring them into the one form that the library computes on.
 
     Parameters
@@ -156,20 +158,36 @@ def as_collection(X: Any, *, layout: str = "channels_last", **table_options: Any
         channel) array; a 2-D array of one-channel series; or a pandas table. Rows of NaN at the end of a series are
         padding, and are dropped.
     layout : "channels_first" for aeon's (series, channel, time).
+    missing : what becomes of any other NaN: an "error"; "drop" its time step; "interpolate" linearly; or repeat the
+        "previous" value. Before a channel's first value and after its last, the last two take the nearest one.
     table_options : for pandas tables, the options of `read`.
 
     >>> as_collection([[1, 2, 3], [4, 5]])
     <Collection: 2 series, length 2 to 3, 1 channel(s)>
+    >>> as_collection([[1, np.nan, 3]], missing="interpolate")[0].ravel()
+    array([1., 2., 3.])
     """
-    channels_first = checks.choice("layout", layout, ("channels_last", "channels_first")) == "channels_first"
-    if isinstance(X, Collection) and not table_options and not channels_first and len(X):
-        return X
-    if _is_frame(X) or table_options:
+    channels_first = checks.choice("layout", layout, LAYOUTS) == "channels_first"
+    checks.choice("missing", missing, MISSING)
+    if _is_frame(X):
+        if channels_first:
+            raise ValueError('layout is for arrays; for a table, say where its series are with series="rows" or id=')
         from mlmts_c.tables import from_pandas
 
-        return from_pandas(X, **table_options)[0]
+        return from_pandas(X, missing=missing, **table_options)[0]
+    if table_options:
+        raise TypeError(f"for anything but a table, the options are layout and missing, not {', '.join(table_options)}")
+    if isinstance(X, Collection):
+        if channels_first:
+            raise ValueError("layout is for arrays; a Collection is always (series, time, channel)")
+        if len(X):
+            return X
+    return checked(_gathered(X, channels_first, missing), missing)
+
+
+def _gathered(X: Any, channels_first: bool, missing: str) -> Collection:
     if isinstance(X, Mapping):
-        return checked(_from_list(list(X.values()), [str(name) for name in X], channels_first))
+        return _from_list(list(X.values()), [str(name) for name in X], channels_first, missing)
     if hasattr(X, "toarray"):
         raise TypeError("sparse input is not supported; convert it with X.toarray()")
     if isinstance(X, (str, bytes)) or not (hasattr(X, "__iter__") or hasattr(X, "__array__")):
@@ -177,8 +195,8 @@ def as_collection(X: Any, *, layout: str = "channels_last", **table_options: Any
     if hasattr(X, "__array__") and not isinstance(X, Collection):
         array = np.asanyarray(X)
         if array.dtype != object or array.ndim != 1:
-            return checked(_from_array(array, channels_first))
-    return checked(_from_list(list(X), None, channels_first))
+            return _from_array(array, channels_first)
+    return _from_list(list(X), None, channels_first, missing)
 
 
 def as_pair(x: Any, y: Any) -> Collection:
@@ -223,14 +241,14 @@ def _from_array(array: Any, channels_first: bool) -> Collection:
     return Collection(values, np.arange(n + 1, dtype=np.int64) * length)
 
 
-def _from_list(items: list[Any], names: list[str] | None, channels_first: bool) -> Collection:
+def _from_list(items: list[Any], names: list[str] | None, channels_first: bool, missing: str = "error") -> Collection:
     if not items:
         raise ValueError("the collection is empty; it needs at least one series")
     channel_names = None
     if _is_frame(items[0]):
         from mlmts_c.tables import frames_to_arrays
 
-        items, channel_names = frames_to_arrays(items, names)
+        items, channel_names = frames_to_arrays(items, names, missing)
     series: list[Any] = []
     offsets = [0]
     for i, item in enumerate(items):
@@ -255,24 +273,59 @@ def _from_list(items: list[Any], names: list[str] | None, channels_first: bool) 
     return Collection(values, np.array(offsets, dtype=np.int64), names, channel_names)
 
 
-def checked(X: Collection) -> Collection:
-    """`X` without its NaN padding, or an error for the first value that cannot be computed with."""
+def checked(X: Collection, missing: str = "error", place: Callable[[int, int], str] | None = None) -> Collection:
+    """`X` without its padding and missing values, or an error for the first value that cannot be computed with.
+
+    `place(i, t)` tells where step t of series i stands in the user's file or table.
+    """
     magnitude = max(X.values.max(), -X.values.min())
     if not magnitude <= LARGEST_MAGNITUDE:
         X = _without_padding(X)
-        unusable = ~(np.abs(X.values) <= LARGEST_MAGNITUDE)
-        if not unusable.any():
-            return checked(X)
-        row, channel = divmod(int(unusable.argmax()), X.n_channels)
-        i, value = int(np.searchsorted(X.offsets, row, side="right")) - 1, X.values[row, channel]
-        cure = f"rescale the data to below {LARGEST_MAGNITUDE:g}" if np.isfinite(value) else "fill or remove it"
-        raise ValueError(
-            f"{X.label(i)} has the value {'NaN' if np.isnan(value) else value} at time {row - X.offsets[i]}, "
-            f"{X.channel_label(channel)}; {cure}"
-        )
+        unusable = np.abs(X.values) > LARGEST_MAGNITUDE
+        if missing == "error":
+            unusable |= np.isnan(X.values)
+        if unusable.any():
+            raise _unusable_value(X, *divmod(int(unusable.argmax()), X.n_channels), place)
+        return checked(_without_missing(X, missing))
     if 0 < magnitude < SMALLEST_SCALE:
         raise ValueError(f"the largest value of any series is {magnitude:g}; rescale to above {SMALLEST_SCALE:g}")
     return X
+
+
+def _unusable_value(X: Collection, row: int, channel: int, place: Callable[[int, int], str] | None) -> ValueError:
+    i, value = int(np.searchsorted(X.offsets, row, side="right")) - 1, X.values[row, channel]
+    step = row - int(X.offsets[i])
+    if np.isnan(value):
+        cure = 'fill it, or pass missing="interpolate", "previous" or "drop" to read or as_collection'
+    else:
+        cure = "replace or remove it" if np.isinf(value) else f"rescale the data to below {LARGEST_MAGNITUDE:g}"
+    return ValueError(
+        f"{X.label(i)} has the value {'NaN' if np.isnan(value) else value} at "
+        f"{place(i, step) if place else f'time {step}'}, {X.channel_label(channel)}; {cure}"
+    )
+
+
+def _without_missing(X: Collection, missing: str) -> Collection:
+    absent = np.isnan(X.values)
+    if missing == "drop":
+        whole = ~absent.any(axis=1)
+        lengths = np.add.reduceat(whole, X.offsets[:-1], dtype=np.int64)
+        if not lengths.all():
+            raise ValueError(f"{X.label(int(lengths.argmin()))} has no time step with all its channels; remove it")
+        return Collection(X.values[whole], offsets_of(lengths), X.names, X.channel_names)
+    values = X.values.copy()
+    for j in np.flatnonzero(absent.any(axis=0)):
+        holes, known = np.flatnonzero(absent[:, j]), np.r_[-1, np.flatnonzero(~absent[:, j]), len(values)]
+        owner, following = np.searchsorted(X.offsets, holes, side="right") - 1, np.searchsorted(known, holes)
+        before, after = known[following - 1], known[following]
+        has_before, has_after = before >= X.offsets[owner], after < X.offsets[owner + 1]
+        if not (fillable := has_before | has_after).all():
+            i = int(owner[fillable.argmin()])
+            raise ValueError(f"{X.label(i)} has no value at all in {X.channel_label(j)}; remove the series or channel")
+        before, after = np.where(has_before, before, after), np.where(has_after, after, before)
+        share = (holes - before) / np.maximum(after - before, 1) if missing == "interpolate" else 0.0
+        values[holes, j] = values[before, j] + share * (values[after, j] - values[before, j])
+    return X.with_values(values)
 
 
 def _without_padding(X: Collection) -> Collection:

@@ -1,0 +1,167 @@
+"""R's .RData and .rds files. `rdata` parses them; nothing in them is evaluated."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rdata.conversion import convert
+from rdata.parser import RObject, RObjectType, parse_file
+
+from mlmts_c import checks
+from mlmts_c.collection import Collection, as_collection, label
+from mlmts_c.tables.labels import as_labels
+
+NUMERIC = (RObjectType.REAL, RObjectType.INT, RObjectType.LGL)
+SERIES_ITEMS = ("data", "x", "series")
+LABEL_ITEMS = ("classes", "class", "labels", "label", "y")
+
+
+@dataclass
+class Value:
+    """An R object with its attributes. Unlike a dict, it keeps the items of a list whose names repeat."""
+
+    node: RObject
+
+    def __post_init__(self) -> None:
+        self.node = self.node.referenced_object or self.node
+        self.type = self.node.info.type
+        self.attributes = dict(_pairs(self.node.attributes))
+
+    def text(self, attribute: str) -> list[str]:
+        value = self.attributes.get(attribute)
+        return value.strings() if value else []
+
+    def strings(self) -> list[Any]:
+        if self.type != RObjectType.STR:
+            return []
+        return [convert(item, default_encoding="utf_8") for item in self.node.value]
+
+    def items(self) -> list[Value]:
+        return [Value(item) for item in self.node.value]
+
+    @property
+    def is_frame(self) -> bool:
+        return self.type == RObjectType.VEC and "data.frame" in self.text("class")
+
+    @property
+    def is_list(self) -> bool:
+        return self.type == RObjectType.VEC and not self.is_frame
+
+    def array(self) -> Any:
+        """Numbers as float64 with NaN for NA, and text or factors as objects with None for NA."""
+        if self.type == RObjectType.STR:
+            return np.array(self.strings(), dtype=object)
+        if self.type not in NUMERIC:
+            raise ValueError(f"an R object of type {self.type.name} stands where numbers or text should be")
+        with np.errstate(invalid="ignore"):  # R's NA is a signalling NaN
+            numbers = np.ma.filled(self.node.value.astype(np.float64), np.nan) * 1.0
+        if "levels" in self.attributes:
+            return np.array([None, *self.text("levels")], dtype=object)[np.nan_to_num(numbers).astype(np.int64)]
+        return numbers.reshape(self.attributes["dim"].node.value, order="F") if "dim" in self.attributes else numbers
+
+    def axis_names(self, axis: int) -> list[str] | None:
+        axes = self.attributes["dimnames"].items() if "dimnames" in self.attributes else []
+        return _complete(axes[axis].strings()) if axis < len(axes) else None
+
+    def frame(self) -> Any:
+        import pandas as pd
+
+        columns = []
+        for column in self.items():
+            unit = {"Date": "D", "POSIXct": "s"}.get(next(iter(column.text("class")), ""))
+            columns.append(pd.to_datetime(column.array(), unit=unit) if unit else column.array())  # type: ignore
+        frame = pd.DataFrame(dict(enumerate(columns)), index=self.text("row.names") or None)
+        return frame.set_axis(self.text("names"), axis=1)
+
+
+def _pairs(node: RObject | None) -> Iterator[tuple[str, Value]]:
+    while node is not None and node.info.type == RObjectType.LIST:
+        assert node.tag is not None
+        yield convert((node.tag.referenced_object or node.tag).value, default_encoding="utf_8"), Value(node.value[0])
+        node = node.value[1]
+
+
+def _complete(names: list[str]) -> list[str] | None:
+    return names if names and all(names) else None
+
+
+def read_r(path: Path, *, key: str | None = None, **options: Any) -> tuple[Collection, Any]:
+    """A list of matrices or data frames, alone or as `data` beside `classes`; a 3-D array; or a data frame."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about the file's extension, which does not matter
+            root = parse_file(path).object
+        series, classes = _choose(dict(_pairs(root)) or {"": Value(root)}, key)
+        X, y = _series(series, options)
+    except (MemoryError, FileNotFoundError, PermissionError, ValueError, TypeError):
+        raise
+    except Exception as error:  # the parser has no error type of its own
+        raise ValueError(f"not a file of R's save() or saveRDS(), or a damaged one ({error!r})") from None
+    if classes is None:
+        return X, y
+    y = classes.array()
+    if y.shape != (len(X),):
+        raise ValueError(f"there are {len(X)} series but {y.size} labels")
+    if absent := [i for i, value in enumerate(y) if value is None or value != value]:
+        raise ValueError(f"the label of {X.label(absent[0])} is NA")
+    return X, as_labels(y)
+
+
+def _choose(objects: dict[str, Value], key: str | None) -> tuple[Value, Value | None]:
+    """The object that holds the series, and the one that holds their labels."""
+    if key is None:
+        fit = [name for name, value in objects.items() if value.type == RObjectType.VEC or "dim" in value.attributes]
+        if len(fit) != 1 and len(objects) > 1:
+            raise ValueError(f"it holds several objects ({', '.join(objects)}); choose one with key=")
+        key = next(iter(fit or objects))
+    series = objects[checks.choice("key", key, objects)]
+    if series.is_list:
+        parts = dict(zip(map(str.lower, series.text("names")), series.items(), strict=False))
+        for name in SERIES_ITEMS:
+            if name in parts and (parts[name].is_list or _is_cube(parts[name])):
+                series, objects, key = parts[name], parts, name
+                break
+    found = [value for name, value in objects.items() if name != key and name.lower() in LABEL_ITEMS]
+    return series, next((value for value in found if value.type in (*NUMERIC, RObjectType.STR)), None)
+
+
+def _is_cube(value: Value) -> bool:
+    return "dim" in value.attributes and len(value.attributes["dim"].node.value) == 3
+
+
+def _series(value: Value, options: dict[str, Any]) -> tuple[Collection, Any]:
+    if value.is_frame or (value.type in NUMERIC and not _is_cube(value)):
+        from mlmts_c.tables import from_pandas
+
+        return from_pandas(value.frame() if value.is_frame else _matrix_as_frame(value), **options)
+    if value.type in NUMERIC:
+        X = as_collection(value.array(), **options)
+        channel_axis = 1 if options.get("layout") == "channels_first" else 2
+        return Collection(X.values, X.offsets, value.axis_names(0), value.axis_names(channel_axis)), None
+    if not value.is_list:
+        raise ValueError("it holds neither a list of matrices, nor a 3-D array, nor a data frame")
+    items, names = value.items(), _complete(value.text("names"))
+    for i, item in enumerate(items):
+        if not (item.is_frame or item.type in NUMERIC):
+            raise ValueError(f"{label('series', i, names)} is not a numeric matrix, a vector or a data frame")
+    series = [item.frame() if item.is_frame else item.array() for item in items]
+    channel_axis = 0 if options.get("layout") == "channels_first" else 1
+    # As in R, channels match by position; their names are kept if all series agree on them.
+    channel_names = {tuple(item.axis_names(channel_axis) or ()) for item in items}
+    distinct = names and len(set(names)) == len(names)
+    X = as_collection(dict(zip(names, series, strict=True)) if names and distinct else series, **options)
+    shared = channel_names.pop() if len(channel_names) == 1 else None
+    return Collection(X.values, X.offsets, names, X.channel_names or shared or None), None
+
+
+def _matrix_as_frame(value: Value) -> Any:
+    import pandas as pd
+
+    array = value.array().reshape(len(value.array()), -1)
+    columns = value.axis_names(1) or [f"V{j + 1}" for j in range(array.shape[1])]
+    return pd.DataFrame(array, index=value.axis_names(0), columns=columns)

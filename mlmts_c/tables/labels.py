@@ -1,0 +1,27 @@
+"""Class labels and regression targets take the same type whichever format held them."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+([eE][-+]?[0-9]{1,2})?)?")
+
+
+def as_labels(values: Any) -> Any:
+    """Integers where all are whole numbers, floats where all are numbers, else text. '007' is text."""
+    labels = np.asarray(values)
+    if labels.dtype.kind not in "fiub":
+        labels = labels.astype(str)
+        distinct, codes = np.unique(labels, return_inverse=True)
+        if not all(PLAIN_NUMBER.fullmatch(text) for text in distinct):
+            return labels
+        numbers = distinct.astype(np.float64)
+        if len(np.unique(numbers)) < len(distinct):
+            return labels
+        labels = numbers[codes]
+    if labels.dtype.kind == "f" and (np.abs(labels) < 2**53).all() and (labels == np.rint(labels)).all():
+        return labels.astype(np.int64)
+    return labels
