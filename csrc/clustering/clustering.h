@@ -1,0 +1,52 @@
+/* The loops of clustering that work on distances: PAM, and sums by cluster. */
+#ifndef MTS_CLUSTERING_H
+#define MTS_CLUSTERING_H
+
+#include "dispatch.h"
+
+/* The distances among n objects: a square, whose rows are the queries, or SciPy's condensed upper triangle. */
+typedef struct {
+    const double *values;
+    int64_t n;
+    bool condensed;
+} mts_matrix;
+
+/* In a condensed matrix, the distance of i < j is at mts_row_start(n, i) + j. */
+static inline int64_t mts_row_start(int64_t n, int64_t i) { return i * (2 * n - i - 3) / 2 - 1; }
+
+static inline double mts_entry(const mts_matrix *d, int64_t i, int64_t j) {
+    if (!d->condensed) return d->values[i * d->n + j];
+    return i == j ? 0 : d->values[mts_row_start(d->n, mts_min(i, j)) + mts_max(i, j)];
+}
+
+typedef struct {
+    const double *values; /* rows x cols: a block of a square matrix */
+    int64_t rows, cols, stride;
+    const int64_t *row_labels, *col_labels;
+    double *sums; /* sums[g * sums_stride + i] grows by row i's distances to the columns with label g */
+    int64_t sums_stride;
+    double *within, *between; /* row i's largest distance to its own label, and its smallest to any other */
+} mts_tally_job;
+
+/* Choose k medoids, in increasing order, and count the swaps that were made. */
+MTS_DECLARE(mts_status, mts_pam, const mts_run *run, const mts_matrix *d, int64_t k, int64_t *medoids, int64_t *swaps);
+MTS_DECLARE(mts_status, mts_tally, const mts_run *run, const mts_tally_job *job);
+/* sums[g] = the sum of the rows of the n x width matrix `values` that have label g, for g < k. */
+MTS_DECLARE(mts_status, mts_group_sums, const mts_run *run, const double *values, const int64_t *labels, int64_t n,
+            int64_t width, int64_t k, double *sums);
+/* out[i, j] = d[rows[i], cols[j]]. */
+mts_status mts_submatrix(const mts_run *run, const mts_matrix *d, const int64_t *rows, int64_t n_rows,
+                         const int64_t *cols, int64_t n_cols, double *out);
+
+static inline mts_status mts_pam(const mts_run *run, const mts_matrix *d, int64_t k, int64_t *medoids, int64_t *swaps) {
+    return MTS_PICK(mts_pam, run->isa)(run, d, k, medoids, swaps);
+}
+static inline mts_status mts_tally(const mts_run *run, const mts_tally_job *job) {
+    return MTS_PICK(mts_tally, run->isa)(run, job);
+}
+static inline mts_status mts_group_sums(const mts_run *run, const double *values, const int64_t *labels, int64_t n,
+                                        int64_t width, int64_t k, double *sums) {
+    return MTS_PICK(mts_group_sums, run->isa)(run, values, labels, n, width, k, sums);
+}
+
+#endif

@@ -1,0 +1,103 @@
+from libc.stdint cimport int64_t
+
+from .runtime cimport check, current_run, mts_run, mts_status
+
+import numpy as np
+
+
+cdef extern from "clustering/clustering.h" nogil:
+    ctypedef struct mts_matrix:
+        const double *values
+        int64_t n
+        bint condensed
+    ctypedef struct mts_tally_job:
+        const double *values
+        int64_t rows, cols, stride
+        const int64_t *row_labels
+        const int64_t *col_labels
+        double *sums
+        int64_t sums_stride
+        double *within
+        double *between
+    mts_status mts_pam(const mts_run *run, const mts_matrix *d, int64_t k, int64_t *medoids, int64_t *swaps)
+    mts_status mts_tally(const mts_run *run, const mts_tally_job *job)
+    mts_status mts_group_sums(const mts_run *run, const double *values, const int64_t *labels, int64_t n,
+                              int64_t width, int64_t k, double *sums)
+    mts_status mts_submatrix(const mts_run *run, const mts_matrix *d, const int64_t *rows, int64_t n_rows,
+                             const int64_t *cols, int64_t n_cols, double *out)
+
+
+cdef mts_matrix matrix_of(const double[::1] values, int64_t n) except *:
+    if n < 1 or values.shape[0] not in (n * n, n * (n - 1) // 2):
+        raise ValueError("the distances are neither a flattened square nor a condensed matrix of n objects")
+    return mts_matrix(&values[0], n, values.shape[0] != n * n)
+
+
+cdef int require_below(const int64_t[::1] positions, int64_t limit) except -1:
+    cdef Py_ssize_t i
+    for i in range(positions.shape[0]):
+        if not 0 <= positions[i] < limit:
+            raise IndexError(f"{positions[i]} is not in range({limit})")
+    return 0
+
+
+def pam(const double[::1] values, int64_t n, int64_t k):
+    """The k medoids, in increasing order, and the number of swaps. `values` is a flattened square or condensed."""
+    cdef mts_matrix d = matrix_of(values, n)
+    if not 1 <= k <= n:
+        raise ValueError("k must be from 1 to n")
+    result = np.empty(k, dtype=np.int64)
+    cdef int64_t[::1] medoids = result
+    cdef int64_t swaps = 0
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_pam(&run, &d, k, &medoids[0], &swaps)
+    check(status)
+    return result, swaps
+
+
+def submatrix(const double[::1] values, int64_t n, const int64_t[::1] rows, const int64_t[::1] cols):
+    """The distances from the objects `rows` to the objects `cols`. `values` is a flattened square or condensed."""
+    cdef mts_matrix d = matrix_of(values, n)
+    require_below(rows, n)
+    require_below(cols, n)
+    result = np.empty((rows.shape[0], cols.shape[0]))
+    cdef double[:, ::1] out = result
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_submatrix(&run, &d, &rows[0], rows.shape[0], &cols[0], cols.shape[0], &out[0, 0])
+    check(status)
+    return result
+
+
+def tally(const double[:, ::1] values, int64_t first_row, int64_t first_col, const int64_t[::1] labels,
+          double[:, ::1] sums, double[::1] within, double[::1] between):
+    """Take in a block of a square matrix: add to sums[label, row], and update each row's extreme distances."""
+    cdef int64_t n = labels.shape[0], rows = values.shape[0], cols = values.shape[1]
+    if not (0 <= first_row <= n - rows and 0 <= first_col <= n - cols):
+        raise ValueError("the block lies outside the matrix")
+    if not sums.shape[1] == within.shape[0] == between.shape[0] == n:
+        raise ValueError("sums, within and between need an entry for each label")
+    require_below(labels[first_col:first_col + cols], sums.shape[0])
+    cdef mts_tally_job job = mts_tally_job(
+        &values[0, 0], rows, cols, cols, &labels[first_row], &labels[first_col],
+        &sums[0, first_row], n, &within[first_row], &between[first_row],
+    )
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_tally(&run, &job)
+    check(status)
+
+
+def group_sums(const double[:, ::1] values, const int64_t[::1] labels, int64_t k):
+    """For each label below k, the sum of the rows that have it."""
+    if labels.shape[0] != values.shape[0]:
+        raise ValueError("each row needs one label")
+    require_below(labels, k)
+    result = np.empty((k, values.shape[1]))
+    cdef double[:, ::1] sums = result
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_group_sums(&run, &values[0, 0], &labels[0], values.shape[0], values.shape[1], k, &sums[0, 0])
+    check(status)
+    return result

@@ -1,0 +1,147 @@
+"""k-medoids by PAM, and by CLARA for large collections."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from mlmts_c import checks
+from mlmts_c._kernels.clustering import pam, submatrix
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.cluster.distances import Computed, Distances, given_distances
+from mlmts_c.cluster.partition import (
+    DistanceClusterer,
+    by_first_appearance,
+    cluster_count,
+    stacked,
+    warn_of_duplicates,
+)
+from mlmts_c.collection import as_collection
+from mlmts_c.measures import Metric
+from mlmts_c.threads import using_threads
+
+Solution = tuple[Ints, Floats, int]  # the medoids in increasing order, all series' distances to them, and the swaps
+
+
+class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceClusterer):
+    """Clusters around k of the series themselves, which minimise the sum of distances. Any metric will do.
+
+    PAM (Kaufman and Rousseeuw, 1990) builds the medoids greedily, then makes the best swap until none gains. It uses
+    no random numbers, and its medoids and labels are those of R's `cluster::pam`, less one, also where there are ties.
+
+    Parameters
+    ----------
+    metric, metric_params : as in `pdist`. With "precomputed", `fit` takes a square or condensed matrix, and `predict`
+        the (new series, training series) distances.
+    method : "pam" holds the whole matrix. "clara" runs PAM on `n_init` random samples, each of which includes the
+        best medoids so far, and keeps the medoids that are best for all series; time and memory are linear in n.
+    sample_size : the series in each of CLARA's samples; by default 500 + 4 n_clusters.
+
+    Attributes
+    ----------
+    labels_ : clusters are numbered in order of their first series. A series equally near two medoids joins the earlier.
+    medoid_indices_ : the position of each cluster's medoid
+    cluster_centers_ : the medoids, as an array or, if their lengths differ, a list; None for precomputed distances
+    inertia_ : the sum of the distances (not squared) to the medoids
+    n_iter_ : the searches for a swap, of which the last found none
+
+    >>> KMedoids(2, metric="euclidean").fit([[0, 0], [9, 9], [0, 1], [0, 2]]).medoid_indices_
+    array([2, 1])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        metric: Metric = "dtw",
+        metric_params: dict[str, Any] | None = None,
+        method: str = "pam",
+        sample_size: int | None = None,
+        n_init: int = 5,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.metric_params = metric_params
+        self.method = method
+        self.sample_size = sample_size
+        self.n_init = n_init
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        sampled = checks.choice("method", self.method, ("pam", "clara")) == "clara"
+        if self.sample_size is not None and not sampled:
+            raise ValueError('sample_size applies only to method="clara"')
+        X = X if self._precomputed else as_collection(X)
+        with using_threads(self.n_jobs):
+            distances = self._training_distances(X, 'use method="clara", which works on samples')
+            k = cluster_count(self.n_clusters, len(distances))
+            medoids, to_medoids, swaps = self._clara(distances, k) if sampled else _pam(distances, k)
+        nearest = to_medoids.argmin(axis=1)
+        if (nearest[medoids] != np.arange(k)).any():
+            warn_of_duplicates(k, "some medoids are duplicates of others")
+            nearest[medoids] = np.arange(k)
+        self.labels_, order = by_first_appearance(nearest)
+        self.medoid_indices_ = medoids[order]
+        self.inertia_ = float(to_medoids[np.arange(len(nearest)), nearest].sum())
+        self.n_iter_ = swaps + 1
+        self._n_features_out = k
+        self.cluster_centers_ = None
+        if isinstance(distances, Computed):
+            self.cluster_centers_ = stacked(X[i] for i in self.medoid_indices_)
+            self._medoids = distances.fitted.subset(self.medoid_indices_)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """The (series, cluster) distances to the medoids."""
+        check_is_fitted(self)
+        if not self._precomputed:
+            with using_threads(self.n_jobs):
+                return self._medoids.cdist(self._new_series(X))
+        D, n = given_distances(X)[0], len(self.labels_)
+        if D.shape == (n * (n - 1) // 2,):
+            return submatrix(D, n, np.arange(n), self.medoid_indices_)
+        if D.ndim != 2 or D.shape[1] != n:
+            raise ValueError(
+                f"precomputed distances need a column for each of the {n} training series, but their shape is "
+                f"{D.shape}. Reshape your data, or compute cdist(new, training)"
+            )
+        return D[:, self.medoid_indices_]
+
+    def predict(self, X: Any) -> Ints:
+        """The cluster of each series' nearest medoid."""
+        to_medoids, order = np.asarray(self.transform(X)), np.argsort(self.medoid_indices_)
+        return order[to_medoids[:, order].argmin(axis=1)]
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the sum of the distances to the nearest medoids."""
+        return -float(np.asarray(self.transform(X)).min(axis=1).sum())
+
+    def _clara(self, distances: Distances, k: int) -> Solution:
+        size = 500 + 4 * k if self.sample_size is None else checks.integer("sample_size", self.sample_size, k)
+        samples, n = checks.integer("n_init", self.n_init, 1), len(distances)
+        if size >= n:
+            return _pam(distances, k)
+        random = check_random_state(self.random_state)
+        best: Solution = np.empty(0, dtype=np.int64), np.empty(0), 0
+        least = np.inf
+        for _ in range(samples):
+            others = np.setdiff1d(random.permutation(n)[:size], best[0], assume_unique=True)
+            sample = np.sort(np.concatenate([best[0], others])[:size])
+            chosen, swaps = pam(distances.matrix(sample).ravel(), size, k)
+            to_medoids = distances.between(np.arange(n), sample[chosen])
+            if (cost := to_medoids.min(axis=1).sum()) < least:
+                best, least = (sample[chosen], to_medoids, swaps), cost
+        return best
+
+
+def _pam(distances: Distances, k: int) -> Solution:
+    n, values = len(distances), distances.matrix().ravel()
+    medoids, swaps = pam(values, n, k)
+    return medoids, submatrix(values, n, np.arange(n), medoids), swaps

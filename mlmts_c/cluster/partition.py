@@ -1,0 +1,53 @@
+"""What the clustering estimators share: the number of clusters, their numbering and their centres' form."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.cluster.distances import Computed, Distances, distances_of
+from mlmts_c.estimator import SeriesEstimator
+
+
+class DistanceClusterer(ClusterMixin, SeriesEstimator):
+    """A clusterer that needs only the distances, which may be precomputed."""
+
+    def _training_distances(self, X: Any, cure: str = "use fewer series") -> Distances:
+        if self._precomputed:
+            return distances_of(X, self.metric, self.metric_params)
+        return Computed(self._fit_metric(self._training_series(X)), cure)
+
+
+def cluster_count(n_clusters: object, n: int) -> int:
+    k = checks.integer("n_clusters", n_clusters, 1)
+    if k > n:
+        raise ValueError(f"n_clusters={k} needs at least {k} series, but there are {n} (n_samples={n}); ask for fewer")
+    return k
+
+
+def by_first_appearance(labels: Ints) -> tuple[Ints, Ints]:
+    """The labels renumbered 0, 1, ... in order of their first series, and the old label of each new one."""
+    distinct, first, codes = np.unique(labels, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return np.argsort(order)[codes], distinct[order]
+
+
+def warn_of_duplicates(k: int, outcome: str) -> None:
+    warnings.warn(
+        f"fewer than n_clusters={k} series are distinct under this metric, so {outcome}; ask for fewer clusters",
+        ConvergenceWarning,
+        stacklevel=3,
+    )
+
+
+def stacked(centres: Iterable[Floats]) -> Floats | list[Floats]:
+    """Copies of the centres: one array if their shapes agree, and otherwise a list."""
+    copies = [np.array(centre) for centre in centres]
+    return np.stack(copies) if len({centre.shape for centre in copies}) == 1 else copies
