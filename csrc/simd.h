@@ -27,8 +27,8 @@
 /* A loop whose count is known at compile time, unrolled so that the arrays it indexes live in registers. */
 #define MTS_EACH(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
 
-typedef double vec __attribute__((vector_size(8 * VEC_WIDTH), may_alias));
-typedef int64_t vec_mask __attribute__((vector_size(8 * VEC_WIDTH), may_alias));
+typedef double vec __attribute__((vector_size(8 * VEC_WIDTH)));
+typedef int64_t vec_mask __attribute__((vector_size(8 * VEC_WIDTH)));
 typedef double vec_unaligned __attribute__((vector_size(8 * VEC_WIDTH), may_alias, aligned(8)));
 
 MTS_INLINE vec vec_load(const double *p) { return *(const vec_unaligned *)p; }

@@ -17,7 +17,7 @@ _SECOND_OF_PAIR = Block(0, slice(0, 1), slice(1, 2), False)
 
 class Alignment(NamedTuple):
     distance: float
-    path: Ints  # (steps, 2): the times in the first and in the second series
+    path: Ints | list[Ints]  # (steps, 2) times in x and y; one for each channel if they are warped apart
 
 
 def distance(x: Any, y: Any, metric: Metric = "dtw", *, n_jobs: int | None = None, **params: Any) -> float:

@@ -1,0 +1,145 @@
+/* A block of distances: which pairs share a vector, and which kernel takes them. */
+#include <stdlib.h>
+
+#include "kernels.h"
+
+enum { FEWEST_TASKS = 64, MOST_ROWS = 256 };
+
+typedef struct {
+    const mts_elastic *settings;
+    const mts_series *a, *b;
+    const int64_t *a_order, *b_order;
+    double *out;
+    int64_t a_stride, b_stride; /* of `out` */
+    int64_t n, m, rows_per_task, chunks, groups;
+    bool upper, symmetric;
+} plan;
+
+typedef struct {
+    lanes group;
+    diagonals buffers;
+} workspace;
+
+static int by_length(const void *a, const void *b) {
+    const int64_t *first = a, *second = b;
+    int column = first[0] == second[0];
+    return (first[column] > second[column]) - (first[column] < second[column]);
+}
+
+int64_t *order_by_length(const mts_series *series) {
+    int64_t *order = malloc(2 * series->count * sizeof(int64_t));
+    if (!order) return NULL;
+    bool sorted = true;
+    for (int64_t i = 0; i < series->count; i++) {
+        order[2 * i] = mts_length(series, i), order[2 * i + 1] = i;
+        sorted &= i == 0 || order[2 * i] >= order[2 * i - 2];
+    }
+    if (!sorted) qsort(order, series->count, 2 * sizeof(int64_t), by_length);
+    for (int64_t i = 0; i < series->count; i++) order[i] = order[2 * i + 1];
+    return order;
+}
+
+/* Whether so few lanes would be busy that the anti-diagonal kernel, pair by pair, is quicker. It takes about two and
+ * a half times as long for a cell, and as long as for 40 cells to start an anti-diagonal. */
+static bool too_few_for_lanes(const mts_elastic *s, int pairs, int64_t n, int64_t m) {
+    if (pairs == 1) return true;
+    if (5 * pairs >= 2 * LANES) return false;
+    double width = (double)window_width(&s->window, n, m);
+    return pairs * (2.5 * width + 80) < LANES * width;
+}
+
+static size_t layout(workspace *space, const plan *p, void *scratch) {
+    uintptr_t cursor = (uintptr_t)scratch;
+    diagonals_layout(&space->buffers, p->settings, p->n, p->m, &cursor);
+    if (p->b->count > 1) lanes_layout(&space->group, p->settings, p->n, p->m, &cursor);
+    return cursor - (uintptr_t)scratch;
+}
+
+/* Where each lane's distance from the series of rank `row` goes, or NULL where it is not wanted. In a symmetric
+ * triangle the pairs are taken by rank, so that the wanted lanes lie together. */
+static int destinations(const plan *p, int64_t row, int64_t first, int count, double *target[LANES]) {
+    int64_t i = p->a_order[row];
+    int wanted = 0;
+    for (int lane = 0; lane < count; lane++) {
+        int64_t j = p->b_order[first + lane];
+        bool skipped = p->upper && (p->symmetric ? first + lane <= row : j <= i), mirrored = p->upper && j < i;
+        target[lane] = skipped ? NULL : p->out + (mirrored ? j : i) * p->a_stride + (mirrored ? i : j) * p->b_stride;
+        wanted += !skipped;
+    }
+    return wanted;
+}
+
+/* One group of series of b, of like length, against a run of series of a. The longest go first. */
+static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
+    const plan *p = argument;
+    const mts_elastic *s = p->settings;
+    int64_t first = (p->groups - 1 - index / p->chunks) * LANES, row0 = index % p->chunks * p->rows_per_task;
+    int count = (int)mts_min(LANES, p->b->count - first);
+    int64_t row1 = mts_min(row0 + p->rows_per_task, p->upper && p->symmetric ? first + count - 1 : p->a->count);
+    workspace space;
+    layout(&space, p, worker->scratch);
+    for (int64_t part = 0; row0 < row1 && part < s->parts && !(part && mts_stopping(worker)); part++) {
+        points y[LANES];
+        bool loaded = false;
+        for (int lane = 0; lane < count; lane++) y[lane] = points_of(s, p->b, p->b_order[first + lane], part);
+        for (int64_t row = row0; row < row1; row++) {
+            double *target[LANES], values[LANES];
+            int wanted = destinations(p, row, first, count, target);
+            points x = points_of(s, p->a, p->a_order[row], part);
+            bool alone = !wanted || too_few_for_lanes(s, wanted, x.length, y[count - 1].length);
+            if (!alone) {
+                if (!loaded) lanes_load(&space.group, y, count);
+                loaded = true;
+                lanes_sweep(&space.group, x, INFINITY, values, worker);
+            }
+            for (int lane = 0; lane < count; lane++) {
+                if (!target[lane]) continue;
+                double value = alone ? diagonals_sweep(&space.buffers, s, x, y[lane], worker) : values[lane];
+                *target[lane] = (part ? *target[lane] : 0) + finished(s, value, x.length, y[lane].length);
+            }
+        }
+    }
+    return MTS_OK;
+}
+
+static int64_t sweeps(const mts_series *a, const mts_series *b) { return a->count * mts_ceil_div(b->count, LANES); }
+
+static mts_status fill(const mts_run *run, const mts_elastic_job *job, const int64_t *a_order, const int64_t *b_order) {
+    plan p = {job->settings, &job->a, &job->b, a_order, b_order, job->out, job->b.count, 1, .upper = job->upper};
+    p.symmetric = window_is_symmetric(&job->settings->window);
+    /* Many series against a few fill the lanes better the other way round. */
+    if (p.symmetric && sweeps(p.b, p.a) < sweeps(p.a, p.b)) {
+        p.a = &job->b, p.a_order = b_order, p.a_stride = 1;
+        p.b = &job->a, p.b_order = a_order, p.b_stride = job->b.count;
+    }
+    p.n = mts_longest(p.a), p.m = mts_longest(p.b);
+    p.groups = mts_ceil_div(p.b->count, LANES);
+    /* A task should be long enough to repay packing its group, yet leave the threads plenty to share. */
+    double cells = (double)p.n * (double)window_width(&p.settings->window, p.n, p.m) * (double)p.a->width;
+    p.rows_per_task = mts_min(16 + (int64_t)(1e5 / (cells + 1)), MOST_ROWS);
+    p.rows_per_task = mts_max(1, mts_min(p.rows_per_task, sweeps(p.a, p.b) / FEWEST_TASKS));
+    p.chunks = mts_ceil_div(p.a->count, p.rows_per_task);
+    workspace space;
+    return mts_for(run, p.groups * p.chunks, layout(&space, &p, NULL), task, &p);
+}
+
+/* Bounds and early abandoning repay their upkeep only on tables of some size, and with several groups to spare. */
+static bool worth_pruning(const mts_elastic_job *job) {
+    const mts_elastic *s = job->settings;
+    if (!job->nearest || s->parts > 1 || s->window.kind > MTS_WIDENED || job->b.count < 4 * (LANES + job->k))
+        return false;
+    int64_t n = mts_longest(&job->a), m = mts_longest(&job->b);
+    return n * window_width(&s->window, n, m) >= 600;
+}
+
+mts_status MTS_SIMD(mts_elastic_block)(const mts_run *run, const mts_elastic_job *job) {
+    const mts_elastic *s = job->settings;
+    if (s->rule == MTS_PATTERN || s->coarse_radius >= 0 || job->a_factors) return pair_block(run, job);
+    int64_t *a_order = order_by_length(&job->a), *b_order = order_by_length(&job->b);
+    mts_status status = !a_order || !b_order ? MTS_NO_MEMORY
+                        : worth_pruning(job) ? nearest_block(run, job, b_order)
+                                             : fill(run, job, a_order, b_order);
+    free(a_order);
+    free(b_order);
+    return status;
+}

@@ -1,0 +1,92 @@
+/* One pair, with vectors along the anti-diagonals i + j = k, whose cells do not depend on each other.
+ *
+ * x is stored by coordinate and y likewise but backwards, so both run forwards along an anti-diagonal. Cell i of an
+ * anti-diagonal is at position i + 1 of its buffer, between two cells that are border or outside the window. */
+#include "kernels.h"
+
+enum { PAD = VEC_WIDTH + 2 };
+
+void diagonals_layout(diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor) {
+    buffers->x = mts_take(cursor, (n * s->width + PAD) * sizeof(double));
+    buffers->y = mts_take(cursor, (m * s->width + PAD) * sizeof(double));
+    buffers->rows = mts_take(cursor, n * sizeof(mts_span));
+    for (int parity = 0; parity < 2; parity++)
+        buffers->lag[parity] = mts_take(cursor, ((n + m) / 2 + PAD) * sizeof(double));
+    for (int age = 0; age < 3; age++) buffers->diagonal[age] = mts_take(cursor, (n + PAD) * sizeof(double));
+}
+
+/* Returns whether the window holds a path. The padding is cleared, since stray subnormal numbers would be slow. */
+static bool prepare(const diagonals *buffers, const mts_elastic *s, points x, points y) {
+    int64_t n = x.length, m = y.length, reached = 0;
+    for (int64_t i = 0; i < n; i++) {
+        mts_span span = buffers->rows[i] = window_row(&s->window, i, n, m);
+        if (span.lo > reached || span.lo >= span.hi) return false;
+        reached = span.hi;
+    }
+    for (int64_t c = 0; c < s->width; c++) {
+        for (int64_t i = 0; i < n; i++) buffers->x[c * n + i] = x.values[i * x.stride + c];
+        for (int64_t j = 0; j < m; j++) buffers->y[c * m + m - 1 - j] = y.values[j * y.stride + c];
+    }
+    for (int k = 0; k < PAD; k++) buffers->x[n * s->width + k] = buffers->y[m * s->width + k] = 0;
+    for (int age = 0; age < 3; age++)
+        for (int64_t i = 0; i < n + PAD; i++) buffers->diagonal[age][i] = INFINITY;
+    /* Along an anti-diagonal i - j goes up in twos, so the even and the odd lags each get a table. */
+    for (int64_t t = 0; has_lag(s->rule) && t < n + m + 2 * VEC_WIDTH; t++)
+        buffers->lag[t & 1][t >> 1] = t < n + m - 1 ? lag_term(s, t - (m - 1), n, m) : 0;
+    return reached == m;
+}
+
+MTS_INLINE vec costs(variant v, const double *x, int64_t n, const double *y, int64_t m, int64_t coordinates) {
+    vec cost = cost_first(v.cost, vec_load(x) - vec_load(y));
+    for (int64_t c = 1; !v.single && c < coordinates; c++)
+        cost = cost_next(v.cost, cost, vec_load(x + c * n) - vec_load(y + c * m));
+    return cost_last(v.cost, cost);
+}
+
+MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m,
+                        mts_worker *worker) {
+    const int64_t d = s->coordinates, end = s->width - 1;
+    const double *xs = buffers->x, *ys = buffers->y;
+    const mts_span *rows = buffers->rows;
+    double *older = buffers->diagonal[0], *old = buffers->diagonal[1], *current = buffers->diagonal[2];
+    double top = old[0] = border_step(v.rule, vec_all(ys[end * m + m - 1]))[0];
+    double side = old[1] = border_step(v.rule, vec_all(xs[end * n]))[0];
+    older[0] = corner_value(v.rule, costs(v, xs, n, ys + m - 1, m, d))[0];
+    cell c = {.alpha = vec_all(s->alpha), .beta = vec_all(s->beta)};
+    for (int64_t k = 0, first = 0, last = 0, cells = 0; k < n + m - 1; k++) {
+        first += first + rows[first].hi <= k;
+        last += last + 1 < n && last + 1 + rows[last + 1].lo <= k;
+        const int64_t shift = m - 1 - k;
+        const double *lag = buffers->lag[shift & 1];
+        for (int64_t i = first; i <= last; i += VEC_WIDTH) {
+            const double *x = xs + i, *y = ys + (shift + i);
+            c.diagonal = vec_load(older + i), c.up = vec_load(old + i), c.left = vec_load(old + i + 1);
+            c.cost = costs(v, x, n, y, m, d);
+            c.difference = vec_load(x) - vec_load(y);
+            c.x_last = vec_load(x + end * n), c.y_last = vec_load(y + end * m);
+            if (has_earlier_cost(v.rule)) c.earlier_cost = costs(v, x + d * n, n, y + d * m, m, d);
+            if (has_lag(v.rule)) c.lag = vec_load(lag + (i + (shift >> 1)));
+            vec_store(current + i + 1, cell_value(v, &c));
+        }
+        if (k + 1 < m) top += border_step(v.rule, vec_all(ys[end * m + shift - 1]))[0];
+        if (k + 1 < n) side += border_step(v.rule, vec_all(xs[end * n + k + 1]))[0];
+        current[first] = first == 0 ? top : INFINITY;
+        current[last + 2] = last == k ? side : INFINITY;
+        double *spare = older;
+        older = old, old = current, current = spare;
+        if ((cells += (last - first + VEC_WIDTH) * s->width) > CELLS_PER_POLL) {
+            if (mts_stopping(worker)) break;
+            cells = 0;
+        }
+    }
+    return old[n];
+}
+
+double diagonals_sweep(const diagonals *buffers, const mts_elastic *s, points x, points y, mts_worker *worker) {
+    if (!prepare(buffers, s, x, y)) return INFINITY;
+#define CASE(rule, cost, single)                                                                                       \
+    case VARIANT_CODE(rule, cost, single):                                                                             \
+        return sweep((variant){rule, cost, single}, buffers, s, x.length, y.length, worker);
+    switch (variant_code(s)) { EACH_VARIANT(CASE) }
+    return NAN;
+}

@@ -1,0 +1,119 @@
+/* What the elastic kernels of one instruction set offer each other. */
+#ifndef MTS_ELASTIC_KERNELS_H
+#define MTS_ELASTIC_KERNELS_H
+
+#include "rules.h"
+#include "window.h"
+
+#define lanes_layout MTS_SIMD(lanes_layout)
+#define lanes_load MTS_SIMD(lanes_load)
+#define lanes_sweep MTS_SIMD(lanes_sweep)
+#define lanes_trace MTS_SIMD(lanes_trace)
+#define lanes_path MTS_SIMD(lanes_path)
+#define diagonals_layout MTS_SIMD(diagonals_layout)
+#define diagonals_sweep MTS_SIMD(diagonals_sweep)
+#define pattern_layout MTS_SIMD(pattern_layout)
+#define pattern_sweep MTS_SIMD(pattern_sweep)
+#define pattern_path MTS_SIMD(pattern_path)
+#define coarse_layout MTS_SIMD(coarse_layout)
+#define coarse_window MTS_SIMD(coarse_window)
+#define pair_block MTS_SIMD(pair_block)
+#define nearest_block MTS_SIMD(nearest_block)
+#define order_by_length MTS_SIMD(order_by_length)
+
+/* One part of one series: point t starts at values[t * stride]. */
+typedef struct {
+    const double *values;
+    int64_t length, stride;
+} points;
+
+static inline points points_of(const mts_elastic *s, const mts_series *series, int64_t i, int64_t part) {
+    return (points){mts_start(series, i) + part * s->width, mts_length(series, i), series->width};
+}
+
+/* Long sweeps ask whether to stop about this often. */
+enum { CELLS_PER_POLL = 1 << 21 };
+
+/* Each *_layout places a kernel's buffers, for series of up to n and m points, with mts_take. Each *_sweep returns
+ * the value of the last cell, not yet `finished`, or anything at all if the worker is stopping. */
+
+/* ---- One series x against several y, one in each lane. ---- */
+
+enum { VECTORS = 2, LANES = VECTORS * VEC_WIDTH };
+
+#if VEC_WIDTH < 8
+typedef uint16_t lane_steps;
+#else
+typedef uint32_t lane_steps;
+#endif
+
+typedef struct {
+    vec part[VECTORS];
+} lane_values;
+
+typedef struct {
+    const mts_elastic *settings;
+    int64_t length[LANES], longest;
+    int64_t tabled_for; /* the length of x that lo, hi, any, all and lag were made for, or 0 */
+    lane_values *y;     /* (time, width) */
+    lane_values *row;   /* the last finished row, after its border cell */
+    lane_values *lo, *hi, *lag;
+    mts_span *any, *all; /* the columns of each row that are in some lane's window, and in every lane's */
+    lane_steps *steps;   /* lanes_trace: bit l says lane l came diagonally, bit LANES + l that it came from above */
+    int64_t *row_start;  /* cell (i, j) is steps[row_start[i] + j] */
+} lanes;
+
+void lanes_layout(lanes *group, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor);
+void lanes_load(lanes *group, const points *y, int count);
+/* Returns false, with no values, as soon as all lanes are sure to end above `limit`. */
+bool lanes_sweep(lanes *group, points x, double limit, double values[LANES], mts_worker *worker);
+/* As lanes_sweep, and allocates group->steps, which the caller frees. */
+mts_status lanes_trace(lanes *group, points x, double values[LANES], mts_worker *worker);
+int64_t lanes_path(const lanes *group, int lane, int64_t n, int64_t *path);
+
+/* ---- One pair, along its anti-diagonals. ---- */
+
+typedef struct {
+    double *x, *y, *lag[2], *diagonal[3];
+    mts_span *rows;
+} diagonals;
+
+void diagonals_layout(diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor);
+double diagonals_sweep(const diagonals *buffers, const mts_elastic *s, points x, points y, mts_worker *worker);
+
+/* ---- One pair under a table of moves. ---- */
+
+typedef struct {
+    double *y, *total[MTS_REACH + 1], *cost[MTS_REACH + 1];
+    int64_t *row_start;
+    uint8_t *chosen; /* if not NULL, the move into cell (i, j) goes to chosen[row_start[i] + j] */
+    int64_t columns; /* those that the best path spans: fewer than m with an open end */
+} pattern;
+
+void pattern_layout(pattern *table, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor);
+double pattern_sweep(pattern *table, const mts_elastic *s, points x, points y, mts_worker *worker);
+mts_status pattern_path(pattern *table, const mts_elastic *s, points x, points y, int64_t *path, int64_t *steps,
+                        mts_worker *worker);
+
+/* ---- FastDTW's window. ---- */
+
+typedef struct {
+    mts_elastic settings; /* with the window found */
+    lanes group;
+    double *x, *y;
+    mts_span *rows;
+    int64_t *path;
+} coarse;
+
+void coarse_layout(coarse *levels, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor);
+mts_status coarse_window(coarse *levels, points x, points y, mts_worker *worker);
+
+/* ---- Ways to fill a block. ---- */
+
+mts_status pair_block(const mts_run *run, const mts_elastic_job *job);
+mts_status nearest_block(const mts_run *run, const mts_elastic_job *job, const int64_t *b_order);
+
+/* The positions of the series from the shortest to the longest, to be freed by the caller; NULL if out of memory. */
+int64_t *order_by_length(const mts_series *series);
+
+#endif

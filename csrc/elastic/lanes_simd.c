@@ -1,0 +1,257 @@
+/* One series against several, a different pair in each lane.
+ *
+ * The table is swept in strips of a few rows. A strip loads each point of y and each value of the row above once for
+ * all its rows, and holds enough independent chains to hide the latency of the recurrence. Shorter series are padded:
+ * their lanes compute harmless extra columns, and each lane reads its own last cell. */
+#include <stdlib.h>
+
+#include "kernels.h"
+
+enum { ROWS = 4, ROWS_PER_BOUND = 8 };
+
+void lanes_layout(lanes *group, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor) {
+    int64_t windowed = s->window.kind == MTS_FULL ? 0 : n;
+    *group = (lanes){.settings = s};
+    group->y = mts_take(cursor, m * s->width * sizeof(lane_values));
+    group->row = mts_take(cursor, (m + 1) * sizeof(lane_values));
+    group->lag = mts_take(cursor, (has_lag(s->rule) ? n + m : 0) * sizeof(lane_values));
+    group->lo = mts_take(cursor, windowed * sizeof(lane_values));
+    group->hi = mts_take(cursor, windowed * sizeof(lane_values));
+    group->any = mts_take(cursor, windowed * sizeof(mts_span));
+    group->all = mts_take(cursor, windowed * sizeof(mts_span));
+    group->row_start = mts_take(cursor, n * sizeof(int64_t));
+}
+
+void lanes_load(lanes *group, const points *y, int count) {
+    int64_t width = group->settings->width, shortest = INT64_MAX, stride = y[0].stride;
+    const double *source[LANES];
+    group->longest = 0;
+    for (int lane = 0; lane < LANES; lane++) { /* spare lanes repeat the last series */
+        const points *own = &y[lane < count ? lane : count - 1];
+        if (group->length[lane] != own->length) group->tabled_for = 0;
+        group->length[lane] = own->length;
+        group->longest = mts_max(group->longest, own->length);
+        shortest = mts_min(shortest, own->length);
+        source[lane] = own->values;
+    }
+    double *restrict packed = (double *)group->y;
+    for (int64_t j = 0; j < shortest; j++)
+        for (int64_t c = 0; c < width; c++, packed += LANES)
+            MTS_EACH (lane, LANES) packed[lane] = source[lane][j * stride + c];
+    for (int64_t j = shortest; j < group->longest; j++)
+        for (int64_t c = 0; c < width; c++, packed += LANES)
+            MTS_EACH (lane, LANES) packed[lane] = source[lane][mts_min(j, group->length[lane] - 1) * stride + c];
+}
+
+static void make_tables(lanes *group, int64_t n) {
+    const mts_elastic *s = group->settings;
+    const int64_t *length = group->length, m = group->longest;
+    const mts_window window = s->window;
+    group->tabled_for = n;
+    for (int64_t t = 0; has_lag(s->rule) && t < n + m - 1; t++)
+        for (int lane = 0; lane < LANES; lane++) {
+            int64_t offset = mts_max(t - (m - 1), 1 - length[lane]); /* padding must not read past the weights */
+            ((double *)&group->lag[t])[lane] = lag_term(s, offset, n, length[lane]);
+        }
+    for (int64_t i = 0; window.kind != MTS_FULL && i < n; i++) {
+        mts_span own = {0, 0}, any = {m, i ? group->any[i - 1].hi : 0}, all = {0, m};
+        for (int lane = 0; lane < LANES; lane++) {
+            if (lane == 0 || length[lane] != length[lane - 1]) {
+                own = window_row(&window, i, n, length[lane]);
+                any = (mts_span){mts_min(any.lo, own.lo), mts_max(any.hi, own.hi)};
+                all = (mts_span){mts_max(all.lo, own.lo), own.hi < length[lane] ? mts_min(all.hi, own.hi) : all.hi};
+            }
+            ((double *)&group->lo[i])[lane] = (double)own.lo;
+            ((double *)&group->hi[i])[lane] = (double)own.hi;
+        }
+        group->any[i] = any;
+        group->all[i] = all;
+    }
+}
+
+static mts_span any_columns(const lanes *group, int64_t i) {
+    return group->settings->window.kind == MTS_FULL ? (mts_span){0, group->longest} : group->any[i];
+}
+
+/* The costs of `rows` points of x against one point of every y, from the coordinate `first` on. */
+MTS_INLINE void tile_costs(variant v, int rows, const double *x, int64_t stride, const lane_values *y, int64_t first,
+                           int64_t coordinates, vec cost[ROWS][VECTORS]) {
+    MTS_EACH (r, rows)
+        MTS_EACH (p, VECTORS) cost[r][p] = cost_first(v.cost, vec_all(x[r * stride + first]) - y[first].part[p]);
+    for (int64_t c = first + 1; !v.single && c < first + coordinates; c++)
+        MTS_EACH (r, rows)
+            MTS_EACH (p, VECTORS) cost[r][p] = cost_next(v.cost, cost[r][p], vec_all(x[r * stride + c]) - y[c].part[p]);
+    MTS_EACH (r, rows)
+        MTS_EACH (p, VECTORS) cost[r][p] = cost_last(v.cost, cost[r][p]);
+}
+
+/* Which predecessor gives `value`: the diagonal before the one above, and that before the one on the left. */
+MTS_INLINE lane_steps step_taken(variant v, const cell *c, vec value) {
+    cell diagonal = *c, up = *c;
+    diagonal.up = diagonal.left = up.diagonal = up.left = vec_all(INFINITY);
+    return vec_bits(cell_value(v, &diagonal) == value) | vec_bits(cell_value(v, &up) == value) << LANES;
+}
+
+typedef struct {
+    vec left[ROWS][VECTORS], diagonal[VECTORS];
+} frontier;
+
+/* Advance the strip that starts at row i over some columns. `masked` is for those outside the window somewhere. */
+MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lanes *group, points x, int64_t i,
+                        mts_span columns, frontier *edge) {
+    const int64_t width = group->settings->width, coordinates = v.single ? 1 : group->settings->coordinates;
+    const double *point = x.values + i * x.stride;
+    const lane_values *y = group->y + columns.lo * width, *lo = group->lo, *hi = group->hi;
+    const lane_values *lag = has_lag(v.rule) ? group->lag + i + group->longest - 1 : NULL;
+    lane_values *above = group->row + 1;
+    lane_steps *steps = traced ? group->steps + group->row_start[i] + columns.lo : NULL;
+    cell c = {.alpha = vec_all(group->settings->alpha), .beta = vec_all(group->settings->beta)};
+    for (int64_t j = columns.lo; j < columns.hi; j++, y += width) {
+        vec cost[ROWS][VECTORS], earlier[ROWS][VECTORS], diagonal[VECTORS], up[VECTORS];
+        lane_steps step = 0;
+        tile_costs(v, rows, point, x.stride, y, 0, coordinates, cost);
+        if (has_earlier_cost(v.rule)) tile_costs(v, rows, point, x.stride, y, coordinates, coordinates, earlier);
+        MTS_EACH (p, VECTORS) {
+            diagonal[p] = edge->diagonal[p];
+            edge->diagonal[p] = up[p] = above[j].part[p];
+        }
+        MTS_EACH (r, rows)
+            MTS_EACH (p, VECTORS) {
+                c.diagonal = diagonal[p], c.up = up[p], c.left = edge->left[r][p];
+                c.cost = cost[r][p];
+                c.difference = vec_all(point[r * x.stride]) - y[0].part[p];
+                c.x_last = vec_all(point[r * x.stride + width - 1]), c.y_last = y[width - 1].part[p];
+                if (has_earlier_cost(v.rule)) c.earlier_cost = earlier[r][p];
+                if (has_lag(v.rule)) c.lag = lag[r - j].part[p];
+                vec value = cell_value(v, &c);
+                if (traced) step |= step_taken(v, &c, value) << p * VEC_WIDTH;
+                if (masked) { /* values are never negative, so a maximum with 0 or infinity does it */
+                    vec_mask outside =
+                        (vec_all((double)j) < lo[i + r].part[p]) | (vec_all((double)j) >= hi[i + r].part[p]);
+                    value = vec_max(value, (vec)(outside & (vec_mask)vec_all(INFINITY)));
+                }
+                diagonal[p] = c.left;
+                edge->left[r][p] = up[p] = value;
+            }
+        MTS_EACH (p, VECTORS) above[j].part[p] = up[p];
+        if (traced) *steps++ = step;
+    }
+}
+
+typedef struct {
+    mts_span columns; /* those of group->row that hold the last finished row */
+    vec border;       /* that row's border cell */
+} progress;
+
+MTS_INLINE void strip(variant v, int rows, bool traced, const lanes *group, points x, int64_t i, progress *done) {
+    const vec infinity = vec_all(INFINITY);
+    mts_span any = {0, group->longest}, all = any;
+    if (group->settings->window.kind != MTS_FULL) {
+        any = (mts_span){group->any[i].lo, group->any[i + rows - 1].hi};
+        all.lo = mts_min(group->all[i + rows - 1].lo, any.hi);
+        MTS_EACH(r, rows) all.hi = mts_min(all.hi, group->all[i + r].hi);
+        all.hi = mts_max(mts_min(all.hi, any.hi), all.lo);
+        for (int64_t j = done->columns.hi; j < any.hi; j++)
+            MTS_EACH (p, VECTORS) group->row[j + 1].part[p] = infinity;
+    }
+    frontier edge;
+    MTS_EACH (r, rows) {
+        done->border += border_step(v.rule, vec_all(x.values[(i + r) * x.stride + group->settings->width - 1]));
+        MTS_EACH (p, VECTORS) edge.left[r][p] = any.lo ? infinity : done->border;
+    }
+    MTS_EACH (p, VECTORS) {
+        edge.diagonal[p] = group->row[any.lo].part[p];
+        group->row[any.lo].part[p] = edge.left[rows - 1][p];
+    }
+    advance(v, rows, true, traced, group, x, i, (mts_span){any.lo, all.lo}, &edge);
+    advance(v, rows, false, traced, group, x, i, all, &edge);
+    advance(v, rows, true, traced, group, x, i, (mts_span){all.hi, any.hi}, &edge);
+    done->columns = any;
+}
+
+static bool all_above(const lanes *group, mts_span columns, double limit) {
+    lane_values least = group->row[columns.lo];
+    for (int64_t j = columns.lo; j < columns.hi; j++)
+        MTS_EACH (p, VECTORS) least.part[p] = vec_min(least.part[p], group->row[j + 1].part[p]);
+    unsigned within = 0;
+    MTS_EACH (p, VECTORS) within |= vec_bits(least.part[p] <= vec_all(limit));
+    return !within;
+}
+
+MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, double limit, double values[LANES],
+                      mts_worker *worker) {
+    const mts_elastic *s = group->settings;
+    progress done = {any_columns(group, 0), vec_all(0)};
+    vec first[ROWS][VECTORS];
+    tile_costs(v, 1, x.values, x.stride, group->y, 0, s->coordinates, first);
+    MTS_EACH (p, VECTORS) {
+        vec border = vec_all(0);
+        group->row[0].part[p] = corner_value(v.rule, first[0][p]);
+        for (int64_t j = 0; j < done.columns.hi; j++) {
+            border += border_step(v.rule, group->y[(j + 1) * s->width - 1].part[p]);
+            group->row[j + 1].part[p] = v.rule == MTS_ERP || v.rule == MTS_EDIT ? border : vec_all(INFINITY);
+        }
+    }
+    for (int64_t i = 0, cells = 0; i < x.length;) {
+        if (!traced && i + ROWS <= x.length) {
+            strip(v, ROWS, false, group, x, i, &done);
+            i += ROWS;
+        } else {
+            strip(v, 1, traced, group, x, i++, &done);
+        }
+        if (limit < INFINITY && i % ROWS_PER_BOUND == 0 && all_above(group, done.columns, limit)) return false;
+        if ((cells += (done.columns.hi - done.columns.lo) * s->width * LANES) > CELLS_PER_POLL) {
+            if (mts_stopping(worker)) break;
+            cells = 0;
+        }
+    }
+    for (int lane = 0; lane < LANES; lane++) {
+        int64_t m = group->length[lane];
+        values[lane] = done.columns.lo < m && m <= done.columns.hi ? ((double *)&group->row[m])[lane] : INFINITY;
+    }
+    return true;
+}
+
+/* Each variant is a function of its own, which keeps the compiler's register allocation at its best. */
+#define DEFINE(rule, cost, single)                                                                                     \
+    static __attribute__((noinline)) bool sweep_##rule##cost##single(const lanes *group, points x, double limit,       \
+                                                                     double *values, mts_worker *worker) {             \
+        if (group->steps) return sweep((variant){rule, cost, single}, true, group, x, INFINITY, values, worker);       \
+        return sweep((variant){rule, cost, single}, false, group, x, limit, values, worker);                           \
+    }
+EACH_VARIANT(DEFINE)
+
+bool lanes_sweep(lanes *group, points x, double limit, double values[LANES], mts_worker *worker) {
+    if (group->tabled_for != x.length) make_tables(group, x.length);
+#define CASE(rule, cost, single)                                                                                       \
+    case VARIANT_CODE(rule, cost, single): return sweep_##rule##cost##single(group, x, limit, values, worker);
+    switch (variant_code(group->settings)) { EACH_VARIANT(CASE) }
+    for (int lane = 0; lane < LANES; lane++) values[lane] = NAN;
+    return true;
+}
+
+mts_status lanes_trace(lanes *group, points x, double values[LANES], mts_worker *worker) {
+    make_tables(group, x.length);
+    int64_t cells = 0;
+    for (int64_t i = 0; i < x.length; i++) {
+        mts_span columns = any_columns(group, i);
+        cells = mts_max(cells, columns.lo);
+        group->row_start[i] = cells - columns.lo;
+        cells += columns.hi - columns.lo;
+    }
+    if (!(group->steps = malloc(cells * sizeof(lane_steps)))) return MTS_NO_MEMORY;
+    lanes_sweep(group, x, INFINITY, values, worker);
+    return mts_stopping(worker) ? MTS_INTERRUPTED : MTS_OK;
+}
+
+/* The lane's value must be finite. A path that leaves by the border of the table follows it to (0, 0). */
+int64_t lanes_path(const lanes *group, int lane, int64_t n, int64_t *path) {
+    int64_t steps = 0;
+    for (int64_t i = n - 1, j = group->length[lane] - 1;;) {
+        path[2 * steps] = i, path[2 * steps++ + 1] = j;
+        if (!i && !j) return steps;
+        unsigned step = !i ? 0 : !j ? 1u << LANES : (unsigned)group->steps[group->row_start[i] + j] >> lane;
+        i -= (step | step >> LANES) & 1;
+        j -= (step | ~step >> LANES) & 1;
+    }
+}

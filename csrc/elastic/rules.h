@@ -1,0 +1,131 @@
+/* What one cell of each recurrence computes, on a vector of cells at once.
+ *
+ * A further elastic measure is a case in cell_value, its border and lag if it has them, and a line in EACH_VARIANT.
+ * A rule must be a minimum over its three predecessors and never decrease along a path: paths are read off by
+ * offering it one predecessor at a time, and early abandoning relies on the growth. */
+#ifndef MTS_RULES_H
+#define MTS_RULES_H
+
+#include "elastic.h"
+#include "simd.h"
+
+/* What a kernel is compiled for. `single` means one coordinate, where three of the costs are the same. */
+typedef struct {
+    mts_rule rule;
+    mts_cost cost;
+    bool single;
+} variant;
+
+#define EACH_COST(DO, rule)                                                                                            \
+    DO(rule, MTS_SQUARED, 1)                                                                                           \
+    DO(rule, MTS_MANHATTAN, 1) DO(rule, MTS_SQUARED, 0) DO(rule, MTS_EUCLIDEAN, 0) DO(rule, MTS_MANHATTAN, 0)          \
+        DO(rule, MTS_CHEBYSHEV, 0)
+
+/* clang-format off */
+#define EACH_VARIANT(DO)                                               \
+    EACH_COST(DO, MTS_SYMMETRIC1)                                      \
+    EACH_COST(DO, MTS_SYMMETRIC2)                                      \
+    DO(MTS_WEIGHTED, MTS_SQUARED, 1) DO(MTS_WEIGHTED, MTS_SQUARED, 0)  \
+    DO(MTS_FRECHET, MTS_MANHATTAN, 1)                                  \
+    DO(MTS_TIMED_FRECHET, MTS_SQUARED, 1)                              \
+    DO(MTS_SUMMED_FRECHET, MTS_SQUARED, 1)                             \
+    DO(MTS_EDIT, MTS_SQUARED, 1) DO(MTS_EDIT, MTS_SQUARED, 0)          \
+    DO(MTS_ERP, MTS_MANHATTAN, 1) DO(MTS_ERP, MTS_EUCLIDEAN, 0)        \
+    DO(MTS_MSM, MTS_MANHATTAN, 1)                                      \
+    DO(MTS_TWE, MTS_MANHATTAN, 1) DO(MTS_TWE, MTS_EUCLIDEAN, 0)
+/* clang-format on */
+
+#define VARIANT_CODE(rule, cost, single) ((rule) * 16 + (cost) * 2 + (single))
+
+static inline int variant_code(const mts_elastic *s) {
+    bool single = s->coordinates == 1;
+    return VARIANT_CODE(s->rule, single && s->cost != MTS_SQUARED ? MTS_MANHATTAN : s->cost, single);
+}
+
+/* Everything that some rule reads. The kernels fill it all in, and the compiler drops what a rule ignores. */
+typedef struct {
+    vec diagonal, up, left; /* the values at (i - 1, j - 1), (i - 1, j) and (i, j - 1) */
+    vec cost;               /* of x_i against y_j */
+    vec earlier_cost;       /* of the points' second set of coordinates, where has_earlier_cost */
+    vec difference;         /* x_i - y_j, for a single coordinate */
+    vec x_last, y_last;     /* the last number of each point */
+    vec lag;                /* lag_term(|i - j|), where has_lag */
+    vec alpha, beta;
+} cell;
+
+MTS_INLINE bool has_earlier_cost(mts_rule rule) { return rule == MTS_TWE; }
+
+MTS_INLINE bool has_lag(mts_rule rule) {
+    return rule == MTS_WEIGHTED || rule == MTS_TIMED_FRECHET || rule == MTS_SUMMED_FRECHET || rule == MTS_TWE;
+}
+
+static inline double lag_term(const mts_elastic *s, int64_t offset, int64_t n, int64_t m) {
+    int64_t lag = offset < 0 ? -offset : offset;
+    if (s->rule == MTS_WEIGHTED) return s->weights[2 * lag - mts_max(n, m)];
+    double time = s->alpha * (double)lag;
+    return s->rule == MTS_TWE ? 2 * time : time * time;
+}
+
+/* What it costs to pass over a point before any is matched. */
+MTS_INLINE vec border_step(mts_rule rule, vec last) {
+    return rule == MTS_ERP ? last : vec_all(rule == MTS_EDIT ? 1 : INFINITY);
+}
+
+/* The value before the first cell. symmetric2 counts a diagonal step twice, but the first cell once. */
+MTS_INLINE vec corner_value(mts_rule rule, vec first_cost) { return rule == MTS_SYMMETRIC2 ? -first_cost : vec_all(0); }
+
+MTS_INLINE vec cost_first(mts_cost cost, vec difference) {
+    return cost == MTS_SQUARED || cost == MTS_EUCLIDEAN ? difference * difference : vec_abs(difference);
+}
+
+MTS_INLINE vec cost_next(mts_cost cost, vec total, vec difference) {
+    if (cost == MTS_SQUARED || cost == MTS_EUCLIDEAN) return vec_fma(difference, difference, total);
+    return cost == MTS_MANHATTAN ? total + vec_abs(difference) : vec_max(total, vec_abs(difference));
+}
+
+MTS_INLINE vec cost_last(mts_cost cost, vec total) { return cost == MTS_EUCLIDEAN ? vec_sqrt(total) : total; }
+
+MTS_INLINE vec plus_cost(variant v, const cell *c, vec value) {
+    return v.single && v.cost == MTS_SQUARED ? vec_fma(c->difference, c->difference, value) : c->cost + value;
+}
+
+/* How far a point lies outside the interval between its predecessor, `step` behind it, and a point `gap` behind it. */
+MTS_INLINE vec overshoot(vec gap, vec step) {
+    return vec_abs(vec_max(vec_min(gap, vec_max(step, vec_all(0))), vec_min(step, vec_all(0))));
+}
+
+/* `up` is the last to be known, so it comes last in each minimum. */
+MTS_INLINE vec cell_value(variant v, const cell *c) {
+    vec least = vec_min(vec_min(c->diagonal, c->left), c->up);
+    switch (v.rule) {
+    case MTS_SYMMETRIC1: return plus_cost(v, c, least);
+    case MTS_SYMMETRIC2: return vec_min(c->diagonal + (c->cost + c->cost), c->cost + vec_min(c->left, c->up));
+    case MTS_WEIGHTED: return vec_fma(c->cost, c->lag, least);
+    case MTS_FRECHET: return vec_max(c->cost, least);
+    case MTS_TIMED_FRECHET: return vec_max(plus_cost(v, c, c->lag), least);
+    case MTS_SUMMED_FRECHET: return vec_sqrt(plus_cost(v, c, c->lag)) + least;
+    case MTS_EDIT: /* points within alpha (squared) match; substituting others costs beta, and a gap 1 */
+        return vec_min(c->diagonal + (vec)((c->cost > c->alpha) & (vec_mask)c->beta), vec_min(c->left, c->up) + 1);
+    case MTS_ERP: /* a point's last number is its distance from the gap value */
+        return vec_min(vec_min(c->diagonal + c->cost, c->left + c->y_last), c->up + c->x_last);
+    case MTS_MSM: /* a point's last number is its step from the one before; a split or a merge costs alpha */
+        return vec_min(vec_min(c->diagonal + c->cost, c->left + (c->alpha + overshoot(-c->difference, c->y_last))),
+                       c->up + (c->alpha + overshoot(c->difference, c->x_last)));
+    default: /* MTS_TWE: a point is followed by the one before it, and by the cost of deleting it */
+        return vec_min(vec_min(c->diagonal + (c->cost + c->earlier_cost + c->lag), c->left + c->y_last),
+                       c->up + c->x_last);
+    }
+}
+
+static inline double norm_divisor(mts_norm norm, int64_t n, int64_t m) {
+    int64_t divisors[] = {1, n, m, n + m, mts_max(n, m)};
+    return (double)divisors[norm];
+}
+
+/* From the value of the last cell to the distance. */
+static inline double finished(const mts_elastic *s, double value, int64_t n, int64_t m) {
+    if (s->normalize) value /= norm_divisor(s->norm, n, m);
+    return s->root ? sqrt(value) : value;
+}
+
+#endif

@@ -1,0 +1,32 @@
+from collections.abc import Sequence
+
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.collection import Collection
+
+class Recurrence:
+    def __init__(
+        self,
+        a: Collection,
+        b: Collection,
+        *,
+        rule: str,
+        cost: str,
+        parts: int,
+        coordinates: int,
+        window: tuple[str | None, float, float],
+        alpha: float = 0,
+        beta: float = 0,
+        weights: Floats | None = None,
+        norm: str | None = None,
+        normalize: bool = False,
+        root: bool = False,
+        open_begin: bool = False,
+        open_end: bool = False,
+        moves: Sequence[tuple[int, int, Sequence[tuple[float, int, int]]]] = (),
+        coarse_radius: int = -1,
+        a_factors: Floats | None = None,
+        b_factors: Floats | None = None,
+    ) -> None: ...
+    def fill(self, out: Floats, upper: bool = False, nearest: Floats | None = None) -> None: ...
+    def paths(self) -> list[Ints]: ...
+    def warp_onto(self, members: Collection) -> tuple[Floats, Floats, Floats]: ...

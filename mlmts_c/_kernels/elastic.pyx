@@ -1,0 +1,118 @@
+import numpy as np
+
+from libc.stdint cimport int64_t
+
+from .runtime cimport check, current_run, mts_run, mts_series, mts_status, series_of
+
+
+cdef extern from "elastic/elastic.h" nogil:
+    enum:
+        MTS_MOST_MOVES, MTS_REACH, MTS_MEMBERS_PER_SUM
+    ctypedef struct mts_window:
+        int kind
+        double size, slope
+    ctypedef struct mts_move:
+        int rows, cols, terms
+        int term_rows[MTS_REACH]
+        int term_cols[MTS_REACH]
+        double weights[MTS_REACH]
+    ctypedef struct mts_elastic:
+        int rule, cost, norm, n_moves
+        mts_window window
+        int64_t parts, width, coordinates, coarse_radius
+        double alpha, beta
+        const double *weights
+        bint normalize, root, open_begin, open_end
+        mts_move moves[MTS_MOST_MOVES]
+    ctypedef struct mts_elastic_job:
+        const mts_elastic *settings
+        mts_series a, b
+        double *out
+        bint upper
+        const double *a_factors
+        const double *b_factors
+        const double *nearest
+        int64_t k
+    mts_status mts_elastic_block(const mts_run *run, const mts_elastic_job *job)
+    mts_status mts_elastic_path(const mts_run *run, const mts_elastic_job *job, int64_t part, int64_t *path,
+                                int64_t *steps)
+    mts_status mts_warp_onto(const mts_run *run, const mts_elastic_job *job, const mts_series *raw, double *sums,
+                             double *counts)
+
+
+# In the order of elastic.h's enumerations.
+RULES = (
+    "symmetric1", "symmetric2", "weighted", "frechet", "timed_frechet", "summed_frechet", "edit", "erp", "msm", "twe",
+    "pattern",
+)
+COSTS = ("sqeuclidean", "euclidean", "manhattan", "chebyshev", "unsigned_sqeuclidean", "canberra", "signed_canberra")
+NORMS = (None, "N", "M", "N+M", "longer")
+WINDOWS = (None, "widened", "sakoechiba", "slantedband", "itakura")
+
+
+cdef class Recurrence:
+    """One elastic recurrence on the series of two collections; see elastic.h for the settings."""
+
+    cdef mts_elastic settings
+    cdef mts_elastic_job job
+    cdef object held
+
+    def __init__(self, a, b, *, rule, cost, int64_t parts, int64_t coordinates, window, double alpha=0,
+                 double beta=0, const double[::1] weights=None, norm=None, bint normalize=False, bint root=False,
+                 bint open_begin=False, bint open_end=False, moves=(), int64_t coarse_radius=-1,
+                 const double[:, :, ::1] a_factors=None, const double[:, :, ::1] b_factors=None):
+        cdef mts_elastic *s = &self.settings
+        self.held = a, b, weights, a_factors, b_factors
+        self.job.settings, self.job.a, self.job.b = s, series_of(a), series_of(b)
+        s.rule, s.cost, s.norm = RULES.index(rule), COSTS.index(cost), NORMS.index(norm)
+        s.window.kind, s.window.size, s.window.slope = WINDOWS.index(window[0]), window[1], window[2]
+        s.parts, s.width, s.coordinates = parts, self.job.a.width // parts, coordinates
+        s.alpha, s.beta, s.normalize, s.root = alpha, beta, normalize, root
+        s.open_begin, s.open_end, s.coarse_radius, s.n_moves = open_begin, open_end, coarse_radius, len(moves)
+        for k, (rows, cols, terms) in enumerate(moves):
+            s.moves[k].rows, s.moves[k].cols, s.moves[k].terms = rows, cols, len(terms)
+            for t, term in enumerate(terms):
+                s.moves[k].weights[t], s.moves[k].term_rows[t], s.moves[k].term_cols[t] = term
+        if weights is not None:
+            s.weights = &weights[weights.shape[0] // 2]
+        if a_factors is not None:
+            self.job.a_factors, self.job.b_factors = &a_factors[0, 0, 0], &b_factors[0, 0, 0]
+
+    def fill(self, double[:, ::1] out, bint upper=False, const double[:, ::1] nearest=None):
+        cdef mts_elastic_job job = self.job
+        cdef mts_run run = current_run()
+        job.out, job.upper = &out[0, 0], upper
+        if nearest is not None:
+            job.nearest, job.k = &nearest[0, 0], nearest.shape[1]
+        with nogil:
+            status = mts_elastic_block(&run, &job)
+        check(status)
+
+    def paths(self):
+        """For each part, the (steps, 2) path between the first series of each collection."""
+        cdef int64_t part, steps
+        cdef int64_t[:, ::1] path = np.empty((self.job.a.offsets[1] + self.job.b.offsets[1], 2), dtype=np.int64)
+        cdef mts_run run = current_run()
+        found = []
+        for part in range(self.settings.parts):
+            with nogil:
+                status = mts_elastic_path(&run, &self.job, part, &path[0, 0], &steps)
+            check(status)
+            found.append(np.asarray(path)[:steps][::-1].copy())
+        return found
+
+    def warp_onto(self, members):
+        """The sums (time, channel) and counts (time, part) of the `members` matched with each time of the first
+        series of a, and their distances from it. b holds the members' points."""
+        cdef mts_series raw = series_of(members)
+        cdef mts_elastic_job job = self.job
+        cdef mts_run run = current_run()
+        slices = (raw.count + MTS_MEMBERS_PER_SUM - 1) // MTS_MEMBERS_PER_SUM
+        cdef double[:, :, ::1] sums = np.zeros((slices, job.a.offsets[1], raw.width))
+        cdef double[:, :, ::1] counts = np.zeros((slices, job.a.offsets[1], self.settings.parts))
+        cdef double[::1] distances = np.zeros(raw.count)
+        job.out = &distances[0]
+        with nogil:
+            status = mts_warp_onto(&run, &job, &raw, &sums[0, 0, 0], &counts[0, 0, 0])
+        check(status)
+        return sums.base.sum(axis=0), counts.base.sum(axis=0), distances.base

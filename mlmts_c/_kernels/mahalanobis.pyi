@@ -1,0 +1,5 @@
+from mlmts_c.arrays import Floats
+
+def mean_distances(
+    a_means: Floats, a_factors: Floats, b_means: Floats, b_factors: Floats, out: Floats, upper: bool
+) -> None: ...

@@ -1,0 +1,174 @@
+"""Dynamic time warping, with every step pattern, window, open end and local cost."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c._kernels.elastic import Recurrence
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import Collection, offsets_of
+from mlmts_c.measures.elastic import Averaging, Windowed
+from mlmts_c.measures.step_patterns import STEP_PATTERNS
+
+WINDOW_TYPES = ("sakoechiba", "slantedband", "itakura")
+# The kernel's cost for each name. The angular ones are squared distances between points put on a sphere.
+COSTS = {
+    "sqeuclidean": "sqeuclidean",
+    "euclidean": "euclidean",
+    "manhattan": "manhattan",
+    "chebyshev": "chebyshev",
+    "cosine": "sqeuclidean",
+    "correlation": "sqeuclidean",
+    "abs_correlation": "unsigned_sqeuclidean",
+    "canberra": "canberra",
+    "signed_canberra": "signed_canberra",
+}
+_ANGULAR_COSTS = ("cosine", "correlation", "abs_correlation")
+_LANE_COSTS = ("sqeuclidean", "euclidean", "manhattan", "chebyshev")
+_LANE_RULES = {"symmetric1": "symmetric1", "symmetric2": "symmetric2", "symmetricP0": "symmetric2"}
+
+
+@dataclass
+class Warping(Windowed):
+    """The paths that DTW may take, whatever its local cost."""
+
+    window_type: str | None = None
+    step_pattern: str = "symmetric1"
+    normalize: bool = False
+    open_begin: bool = False
+    open_end: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        norm = STEP_PATTERNS[checks.choice("step_pattern", self.step_pattern, STEP_PATTERNS)].norm
+        for option in ("normalize", "open_end"):
+            if checks.flag(option, getattr(self, option)) and norm is None:
+                raise ValueError(
+                    f"{option} needs a step pattern with a normalisation, such as 'symmetric2' or 'asymmetric'; "
+                    f"{self.step_pattern!r} has none"
+                )
+        if checks.flag("open_begin", self.open_begin) and norm != "N":
+            raise ValueError("open_begin needs a step pattern normalised by the query's length, such as 'asymmetric'")
+        if self.window_type is not None:
+            sized = checks.choice("window_type", self.window_type, WINDOW_TYPES) != "itakura"
+            if sized != (self.window is not None) or self.max_slope is not None:
+                raise ValueError(
+                    f"window_type {self.window_type!r} takes {'a' if sized else 'no'} window, and no max_slope"
+                )
+
+    @property
+    def symmetric(self) -> bool:
+        closed = not (self.open_begin or self.open_end)
+        return closed and self.window_type in (None, "sakoechiba") and STEP_PATTERNS[self.step_pattern].symmetric
+
+    def not_finite_cause(self, a: Any, b: Any) -> str:
+        n, m = int(self._lengths(a)[0]), int(self._lengths(b)[0])
+        kind, size, slope = self._window()
+        if self._has_path(n, m, (kind, size, slope)):
+            return "a local cost is infinite, or the values are too large; use another cost or rescale the series"
+        cause = f"there is no warping path between lengths {n} and {m}"
+        if not self._has_path(n, m, (None, 0, 0)):
+            return f"{cause} under step pattern {self.step_pattern!r}; use 'symmetric1' or 'symmetric2', or resample"
+        if self.window is None or not self._has_path(n, m, (kind, n + m, slope)):
+            return f"{cause} within the Itakura parallelogram; use a window instead, or resample the series"
+        least = bisect_left(range(n + m), True, key=lambda size: self._has_path(n, m, (kind, size, slope)))
+        return f"{cause} within a band of {self.window:g}; the smallest band that works for them is {least}"
+
+    def _has_path(self, n: int, m: int, window: tuple[str | None, float, float]) -> bool:
+        a, b = (Collection(np.zeros((length, 1)), offsets_of([length])) for length in (n, m))
+        out = np.empty((1, 1))
+        Recurrence(a, b, parts=1, coordinates=1, window=window, **self._steps("sqeuclidean")).fill(out)
+        return bool(np.isfinite(out[0, 0]))
+
+    def _check_window(self) -> None:
+        if self.window_type is None:
+            super()._check_window()
+        else:
+            self.window = checks.number("window", self.window, 0)
+
+    def _window(self) -> tuple[str | None, float, float]:
+        kind, size, slope = super()._window()
+        return self.window_type or kind, size, slope
+
+    def _steps(self, cost: str) -> dict[str, Any]:
+        pattern = STEP_PATTERNS[self.step_pattern]
+        settings = {"cost": cost, "norm": pattern.norm, "normalize": self.normalize}
+        if self.step_pattern in _LANE_RULES and cost in _LANE_COSTS and not self.open_end:
+            return settings | {"rule": _LANE_RULES[self.step_pattern]}
+        ends = {"open_begin": self.open_begin, "open_end": self.open_end}
+        return settings | ends | {"rule": "pattern", "moves": pattern.moves}
+
+
+@dataclass
+class DTW(Warping, Averaging):
+    """Dynamic time warping, with one path for all channels.
+
+    By default D = √(min over paths of Σ ‖x_i − y_j‖²), which equals tslearn's and dtaidistance's DTW and is the root
+    of aeon's. With cost="euclidean" it is eq. (8) of López-Oriona and Vilar (2023); adding step_pattern="symmetric2"
+    gives R's dtw package and dtw-python.
+
+    Parameters
+    ----------
+    window : a radius in samples, widened by the difference in length, as in tslearn.
+    max_slope : the steepest slope of an Itakura parallelogram, widened likewise.
+    window_type : instead, one of the R dtw package's windows, which may hold no path: "sakoechiba" or "slantedband"
+        (with `window`), or "itakura".
+    step_pattern : a name in `STEP_PATTERNS`.
+    normalize : divide by the pattern's norm, before any root.
+    open_begin, open_end : free the start or the end of the second series; the first is the query.
+    cost : "sqeuclidean" (the only one with a root at the end), "euclidean", "manhattan", "chebyshev", "cosine",
+        "correlation" (1 − r), "abs_correlation" (1 − |r|), "canberra", or "signed_canberra" (over |x + y|).
+    """
+
+    cost: str = "sqeuclidean"
+    name = "dtw"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.choice("cost", self.cost, COSTS)
+
+    def barycenter_step(self, center: Floats, members: Collection) -> tuple[Floats, Floats]:
+        if self._steps(COSTS[self.cost])["rule"] == "pattern":
+            raise ValueError(
+                "barycenter averaging needs step_pattern 'symmetric1' or 'symmetric2', closed ends and a cost other "
+                "than abs_correlation and Canberra's; use medoids instead"
+            )
+        return super().barycenter_step(center, members)
+
+    def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
+        return self._steps(COSTS[self.cost]) | {"root": self.cost == "sqeuclidean"}
+
+    def _represent(self, X: Collection) -> Collection:
+        if self.cost not in _ANGULAR_COSTS:
+            return X
+        points = X.values[:, :, None] if self.per_channel else X.values[:, None, :]
+        if self.cost != "cosine":
+            points = points - points[:, :, :1]
+            points -= points.mean(axis=2, keepdims=True)
+        norms = np.sqrt(2 * (points * points).sum(axis=2, keepdims=True))
+        if not norms.all():
+            row = int(norms.min(axis=1).argmin())
+            i = int(np.searchsorted(X.offsets, row, side="right")) - 1
+            cause = "is zero" if self.cost == "cosine" else "has no two different channels"
+            raise ValueError(
+                f"{X.label(i)} {cause} at time {row - X.offsets[i]}, where the {self.cost} cost is not defined; "
+                "use another cost"
+            )
+        return X.with_values((points / norms).reshape(X.values.shape))
+
+
+@dataclass
+class IndependentDTW(DTW):
+    """Dynamic time warping of each channel by itself, summed over the channels.
+
+    Each term is "dtw" of one channel, root included, with the same parameters. With cost="euclidean" it is eq. (6) of
+    López-Oriona and Vilar (2023).
+    """
+
+    name = "dtw_independent"
+    per_channel = True

@@ -1,0 +1,88 @@
+"""Derivative DTW, weighted DTW and FastDTW."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c.collection import Collection
+from mlmts_c.measures.elastic import Averaging, Elastic, Windowed
+
+_PLAIN_DTW = {"rule": "symmetric1", "cost": "sqeuclidean", "root": True}
+
+
+@dataclass
+class DerivativeDTW(Windowed):
+    """DTW between the series' slopes (Keogh and Pazzani, 2001).
+
+    The slope at t is ((x_t − x_{t−1}) + (x_{t+1} − x_{t−1})/2)/2, and the first and last times take their neighbour's,
+    as published. aeon drops those two times instead, and takes no root. `window` and `max_slope` are as in "dtw".
+    """
+
+    name = "ddtw"
+
+    def min_length(self, n_channels: int) -> int:
+        return 3
+
+    def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
+        return _PLAIN_DTW
+
+    def _represent(self, X: Collection) -> Collection:
+        x, first, last = X.values, X.offsets[:-1], X.offsets[1:] - 1
+        slopes = np.empty_like(x)
+        slopes[1:-1] = ((x[1:-1] - x[:-2]) + (x[2:] - x[:-2]) / 2) / 2
+        slopes[first], slopes[last] = slopes[first + 1], slopes[last - 1]
+        return X.with_values(slopes)
+
+
+@dataclass
+class WeightedDTW(Averaging):
+    """DTW whose costs grow with the difference in time (Jeong, Jeong and Omitaomu, 2011).
+
+    D = √(min over paths of Σ w(|i − j|) ‖x_i − y_j‖²), with w(k) = 1/(1 + exp(−g (k − L/2))) and L the longer length:
+    the root of aeon's. `window` and `max_slope` are as in "dtw".
+    """
+
+    g: float = 0.05
+    name = "wdtw"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.g = checks.number("g", self.g, 0)
+
+    def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
+        longest = int(max(a.lengths.max(), b.lengths.max()))
+        exponents = np.arange(-longest, longest + 1) * (-self.g / 2)
+        if exponents[0] > 600:
+            raise ValueError(
+                f"with g={self.g:g} and a series of length {longest}, wdtw's weights near the diagonal are too small "
+                f"to compute with; use g below {1200 / longest:.2g}"
+            )
+        return _PLAIN_DTW | {"rule": "weighted", "weights": 1 / (1 + np.exp(exponents))}
+
+
+@dataclass
+class FastDTW(Elastic):
+    """An upper bound on DTW in linear time (Salvador and Chan, 2007).
+
+    The path is found at half the resolution, recursively, and refined within `radius` coarse cells of it. It pays
+    only on long series: see "Choosing a metric" for its error and the length from which it beats the exact "dtw".
+    """
+
+    radius: int = 10
+    name = "fastdtw"
+
+    def __post_init__(self) -> None:
+        self.radius = checks.integer("radius", self.radius)
+
+    def pair_cost(self, a: Any, b: Any) -> float:
+        return 16 * super().pair_cost(a, b)  # one lane in use, at every level
+
+    def _cells(self, n: float, m: float) -> float:
+        return min(n * m, (n + m) * (4 * self.radius + 4))
+
+    def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
+        return _PLAIN_DTW | {"coarse_radius": self.radius}

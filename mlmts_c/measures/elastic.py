@@ -1,0 +1,114 @@
+"""What the elastic measures share: the window, the kernel call, paths and barycenters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c._kernels.elastic import Recurrence
+from mlmts_c.arrays import Floats, Ints, require_memory
+from mlmts_c.collection import Collection
+from mlmts_c.measures.base import Measure
+
+UNLIMITED = 2.0**53
+PATH_BYTES_PER_CELL = 4
+
+
+class Elastic(Measure):
+    """A recurrence over all pairs of times. A subclass names its cell rule in `_rule`, and in `_represent` appends to
+    each point whatever that rule needs (csrc/elastic/rules.h)."""
+
+    uses_blas = False
+    per_channel: ClassVar[bool] = False  # each channel is warped by itself, and the distances are summed
+
+    def compare(self, a: Any, b: Any, out: Floats, upper: bool) -> None:
+        self._recurrence(a, b).fill(out, upper)
+
+    def compare_nearest(self, a: Any, b: Any, out: Floats, nearest: Floats) -> None:
+        self._recurrence(a, b).fill(out, nearest=nearest)
+
+    def pair_cost(self, a: Any, b: Any) -> float:
+        n, m = len(a.values) / len(a), len(b.values) / len(b)
+        return self._cells(n, m) * (a.n_channels + 2) / 4
+
+    def path(self, a: Any, b: Any) -> Ints | list[Ints]:
+        """The best path between two one-series batches; a list of them if several channels are warped apart."""
+        recurrence = self._recurrence(a, b)
+        self._require_path_memory(self._lengths(a)[0], self._lengths(b)[0])
+        paths = recurrence.paths()
+        return paths if len(paths) > 1 else paths[0]
+
+    def _lengths(self, batch: Any) -> Ints:
+        return batch.lengths
+
+    def _require_path_memory(self, n: int, m: int) -> None:
+        needed = PATH_BYTES_PER_CELL * self._cells(float(n), float(m))
+        require_memory(needed, f"a path between series of lengths {n:,} and {m:,}", "give a window")
+
+    def _cells(self, n: float, m: float) -> float:
+        return n * min(m, 2 * self._window()[1] + 1 + abs(n - m))
+
+    def _recurrence(self, a: Collection, b: Collection, **more: Any) -> Recurrence:
+        d = self.n_channels_
+        parts, coordinates = (d, 1) if self.per_channel else (1, d)
+        return Recurrence(a, b, parts=parts, coordinates=coordinates, window=self._window(), **self._rule(a, b), **more)
+
+    def _window(self) -> tuple[str | None, float, float]:
+        """The kind, the radius and the slope."""
+        return None, UNLIMITED, 0
+
+    def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+@dataclass
+class Windowed(Elastic):
+    """An elastic measure whose path can be kept near the diagonal.
+
+    `window` is a radius in samples (Sakoe-Chiba); `max_slope` is the steepest slope, at least 1, of an Itakura
+    parallelogram. Both are widened by the difference in length, so that there is always a path.
+    """
+
+    window: float | None = None
+    max_slope: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.window is not None:
+            self._check_window()
+        if self.max_slope is not None:
+            self.max_slope = checks.number("max_slope", self.max_slope, 1)
+
+    def _check_window(self) -> None:
+        self.window = checks.integer("window (a radius in samples, not a share of the length)", self.window)
+
+    def _window(self) -> tuple[str | None, float, float]:
+        kind = None if self.window is None and self.max_slope is None else "widened"
+        return kind, UNLIMITED if self.window is None else min(self.window, UNLIMITED), self.max_slope or 0
+
+
+class Averaging(Windowed):
+    """A windowed measure under which series can be averaged."""
+
+    def barycenter_step(self, center: Floats, members: Collection) -> tuple[Floats, Floats]:
+        """One iteration of barycenter averaging (DBA): each point of `center` moves to the mean of the points that
+        are matched with it. Returns the new center, and the members' distances from the old one."""
+        self.n_channels_ = members.n_channels
+        one = Collection(np.ascontiguousarray(center, dtype=np.float64), np.array([0, len(center)]))
+        a, b = self.represent(one), self.represent(members)
+        self._require_path_memory(len(center), int(members.lengths.max()))
+        sums, counts, distances = self._recurrence(a, b).warp_onto(members)
+        if not np.isfinite(distances).all():
+            i = int(np.isfinite(distances).argmin())
+            cause = self.not_finite_cause(a, b[i : i + 1])
+            raise ValueError(f"{members.label(i)} cannot be aligned with its center: {cause}")
+        return sums / counts, distances
+
+
+def previous_rows(X: Collection, first: Floats | float) -> Floats:
+    """For each row the one before it, and `first` at the start of each series."""
+    previous = np.roll(X.values, 1, axis=0)
+    previous[X.offsets[:-1]] = first
+    return previous

@@ -1,0 +1,42 @@
+"""The discrete Fréchet distance."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from mlmts_c import checks
+from mlmts_c.collection import Collection
+from mlmts_c.measures.elastic import Windowed
+
+
+@dataclass
+class Frechet(Windowed):
+    """The sum over channels of the discrete Fréchet distance.
+
+    For one channel it is the least, over paths, of the largest |x_i − y_j| on the path: eqs. (3) and (4) of
+    López-Oriona and Vilar (2023). tslearn's `frechet` equals it for one channel.
+
+    Parameters
+    ----------
+    window, max_slope : as in "dtw".
+    time_scale : τ; the cost becomes √(τ²(i − j)² + (x_i − y_j)²). R's default is 0.1.
+    combine : "max", or "sum" to add the costs along the path.
+    """
+
+    time_scale: float = 0.0
+    combine: str = "max"
+    name = "frechet"
+    per_channel = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.time_scale = checks.number("time_scale", self.time_scale)
+        checks.choice("combine", self.combine, ("max", "sum"))
+
+    def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
+        largest = self.combine == "max"
+        if self.time_scale == 0:
+            return {"rule": "frechet" if largest else "symmetric1", "cost": "manhattan"}
+        rule = "timed_frechet" if largest else "summed_frechet"
+        return {"rule": rule, "cost": "sqeuclidean", "alpha": self.time_scale, "root": largest}

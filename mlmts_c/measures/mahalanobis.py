@@ -1,0 +1,109 @@
+"""Distances in the metric of the series' own covariances."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c._kernels.elastic import Recurrence
+from mlmts_c._kernels.mahalanobis import mean_distances
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.collection import Collection
+from mlmts_c.linalg import covariances, eigen
+from mlmts_c.measures.base import Arrays, Measure
+from mlmts_c.measures.dtw import Warping
+
+RANK_CUTOFF = float(np.finfo(np.float64).eps) ** (2 / 3)
+
+
+def factors(covariance: Floats, inverse: bool = True) -> Floats:
+    """W with WᵀW = C⁺, or C itself. The pseudo-inverse drops eigenvalues up to RANK_CUTOFF times the largest."""
+    values, vectors = eigen(covariance)
+    if inverse:
+        values = np.divide(1, values, out=np.zeros_like(values), where=values > RANK_CUTOFF * values[..., :1])
+    return np.ascontiguousarray(np.sqrt(np.maximum(values, 0))[..., None] * np.swapaxes(vectors, -1, -2))
+
+
+@dataclass
+class Mahalanobis(Measure):
+    """The Mahalanobis distance between the series' means, averaged over their two covariances.
+
+    D = (√(δ C_x⁺ δᵀ) + √(δ C_y⁺ δᵀ))/2 for the difference δ of the means: eqs. (10) and (11) of López-Oriona and Vilar
+    (2023). The pseudo-inverse ignores directions whose standard deviation is below 6e-6 of the largest.
+    """
+
+    name = "mahalanobis"
+
+    def min_length(self, n_channels: int) -> int:
+        return 2
+
+    def compare(self, a: Arrays, b: Arrays, out: Floats, upper: bool) -> None:
+        (a_means, a_factors), (b_means, b_factors) = a, b
+        mean_distances(a_means, a_factors, b_means, b_factors, out, upper)
+
+    def pair_cost(self, a: Any, b: Any) -> float:
+        return 2.0 * self.n_channels_**2
+
+    def _represent(self, X: Collection) -> Arrays:
+        first = X.values[X.offsets[:-1]]  # summing about it keeps the digits that a large offset would take
+        residues = np.add.reduceat(X.values - np.repeat(first, X.lengths, axis=0), X.offsets[:-1])
+        return Arrays(first + residues / X.lengths[:, None], factors(covariances(X)))
+
+
+@dataclass
+class MahalanobisDTW(Warping):
+    """DTW with a squared Mahalanobis distance as its local cost.
+
+    The cost of a difference δ is δ Q δᵀ with Q = (C_x⁺ + C_y⁺)/2, and no root is taken: eq. (12) of López-Oriona and
+    Vilar (2023). The path's parameters are those of "dtw".
+
+    Parameters
+    ----------
+    M : a covariance matrix to use for all series, so that Q = M⁺.
+    inverse : False uses the covariances themselves in place of their inverses, as R does.
+    """
+
+    M: Any = None
+    inverse: bool = True
+    name = "mahalanobis_dtw"
+    uses_blas = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.flag("inverse", self.inverse)
+        if self.M is not None:
+            self.M = M = np.array(self.M, dtype=np.float64, ndmin=2)
+            square = M.ndim == 2 and M.shape[0] == M.shape[1] and np.isfinite(M).all()
+            slack = 1e-10 * np.abs(M).max() if square else 0
+            if not square or np.abs(M - M.T).max() > slack or np.linalg.eigvalsh(M)[0] < -slack:
+                raise ValueError("M must be a covariance matrix: square, finite, symmetric and positive semi-definite")
+
+    def min_length(self, n_channels: int) -> int:
+        return 2 if self.M is None else 1
+
+    def pair_cost(self, a: Any, b: Any) -> float:
+        return 4 * super().pair_cost(a.parts[0], b.parts[0]) + self.n_channels_**3
+
+    def _represent(self, X: Collection) -> Arrays:
+        if self.M is None:
+            return Arrays(X, factors(covariances(X) * (2 if self.inverse else 0.5), self.inverse))
+        return Arrays(X.with_values(np.einsum("td,kd->tk", X.values - self.origin_, self.factor_)))
+
+    def _fit(self, X: Collection) -> None:
+        if self.M is not None:
+            if len(self.M) != X.n_channels:
+                raise ValueError(f"M is {len(self.M)} x {len(self.M)}, but the series have {X.n_channels} channel(s)")
+            self.origin_, self.factor_ = X.values[0].copy(), factors(self.M, self.inverse)
+
+    def _lengths(self, batch: Arrays) -> Ints:
+        return batch.parts[0].lengths
+
+    def _recurrence(self, a: Any, b: Any, **more: Any) -> Recurrence:
+        own = {"a_factors": a.parts[1], "b_factors": b.parts[1]} if self.M is None else {}
+        return super()._recurrence(a.parts[0], b.parts[0], **own)
+
+    def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
+        return self._steps("sqeuclidean")
