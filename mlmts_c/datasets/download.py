@@ -77,7 +77,7 @@ def _watched() -> bool:
 
 
 def _reason(error: Exception) -> str:
-    if isinstance(error, requests.HTTPError):
+    if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"HTTP status {error.response.status_code}"
     if isinstance(error, (requests.ConnectionError, requests.Timeout)):
         return "no connection"

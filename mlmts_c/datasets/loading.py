@@ -48,6 +48,8 @@ def load_dataset(name: str, split: str | None = None, *, download: bool = True) 
     if len(files) == 2:
         return _joined([read(file) for file in files]) if split is None else read(files[split == "test"])
     X, y = read(files[0])
+    if info.n_classes is None and y is not None:  # FinancialData's labels are its series' names
+        X = Collection(X.values, X.offsets, y.astype(str).tolist(), X.channel_names)
     if split is None:
         return X, y
     if len(X) != info.n_series or y is None:
