@@ -65,3 +65,17 @@ def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], **placeme
     box = ax.legend(handles, [" "] * len(handles), **placement)
     for entry, label in zip(box.get_texts(), labels, strict=True):
         entry.set_text(text(label))
+
+
+def titled(ax: Axes, title: object) -> Axes:
+    """`ax` with this title. An empty one leaves alone what the axes have."""
+    if title is not None and title != "":
+        ax.set_title(text(title))
+    return ax
+
+
+def names_of(names: Any, n: int) -> list[str]:
+    """The names of n series as text to draw; none for None."""
+    if names is not None and len(names) != n:
+        raise ValueError(f"names must hold one name for each of the {n} series, but it has {len(names)}")
+    return [] if names is None else [text(name) for name in names]

@@ -1,0 +1,10 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from mlmts_c.arrays import Floats
+
+DEPTHS: tuple[str, ...]
+
+def depth_sums(
+    reference: Floats, values: Floats, ignored: NDArray[np.bool_], depth: str, tolerance: float, newcomer: bool
+) -> Floats: ...

@@ -1,0 +1,28 @@
+"""What the classifiers share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sklearn.base import ClassifierMixin
+from sklearn.utils import assert_all_finite
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from mlmts_c.arrays import Ints
+from mlmts_c.estimator import SeriesEstimator
+from mlmts_c.labels import encode
+
+
+class SeriesClassifier(ClassifierMixin, SeriesEstimator):
+    def _training_labels(self, y: Any, n: int) -> Ints:
+        """Set `classes_`, and return each series' position in it."""
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        y = column_or_1d(y, warn=True)
+        classes, codes = encode(y, n, "y")
+        assert_all_finite(classes, input_name="y")
+        if classes.dtype.kind == "f":
+            check_classification_targets(y)
+        self.classes_ = classes
+        return codes

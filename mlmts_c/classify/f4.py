@@ -1,0 +1,121 @@
+"""The F4 classifier: a forest on quantile cross-spectral and wavelet features."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.classify import forests
+from mlmts_c.classify.base import SeriesClassifier
+from mlmts_c.classify.f4_features import F4Features, joined
+from mlmts_c.linalg import count_components
+from mlmts_c.measures.table import get_feature_measure
+from mlmts_c.threads import using_threads
+
+
+class F4Classifier(SeriesClassifier):
+    """Classify series of equal length by their dependence structure (López-Oriona and Vilar 2023, section 2.5).
+
+    The features are the leading principal components of the quantile cross-spectra ("qcd") and the wavelet variances
+    and correlations ("modwt"). Six forests of up to 100 trees compete, with few, half or all of the features at each
+    split and with best or random thresholds; the most accurate is grown again in full.
+
+    Parameters
+    ----------
+    levels : the quantile levels.
+    var_rate : the share of the spectra's variance that the components keep.
+    wavelet, n_scales : the wavelet filter and the number of scales.
+    n_estimators : the trees of the final forest.
+    cv : None to compare the forests out of bag, or a number of stratified folds, which takes that many times longer.
+    random_state : seeds the forests and the folds.
+    n_jobs : threads; by default, all that the process may use.
+
+    Attributes
+    ----------
+    classes_ : the labels, in the order of the columns of `predict_proba`
+    n_components_ : the number of principal components
+    tuning_scores_ : the accuracy of each (max_features, split_rule)
+    best_params_, best_score_ : the chosen pair, and its accuracy
+    forest_ : the scikit-learn forest
+
+    >>> X = np.random.default_rng(0).standard_normal((24, 64, 2))
+    >>> X[::2] = X[::2].cumsum(axis=1)
+    >>> model = F4Classifier(n_estimators=20, random_state=0).fit(X[:20], ["walk", "noise"] * 10)
+    >>> model.predict(X[20:]).tolist()
+    ['walk', 'noise', 'walk', 'noise']
+    """
+
+    def __init__(
+        self,
+        levels: Sequence[float] = (0.1, 0.5, 0.9),
+        *,
+        var_rate: float = 0.9,
+        wavelet: str = "d4",
+        n_scales: int = 2,
+        n_estimators: int = 500,
+        cv: int | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.levels = levels
+        self.var_rate = var_rate
+        self.wavelet = wavelet
+        self.n_scales = n_scales
+        self.n_estimators = n_estimators
+        self.cv = cv
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, unlabeled: Any = None) -> Self:
+        """`unlabeled` series, such as those to be classified, join X for the principal components, as in the paper."""
+        n_trees = checks.integer("n_estimators", self.n_estimators, 1)
+        X = self._training_series(X)
+        codes = self._training_labels(y, len(X))
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        folds = None
+        if self.cv is not None:
+            folds = forests.stratified_folds(codes, checks.integer("cv", self.cv, 2, len(X)), seed)
+        self.features_ = F4Features(
+            get_feature_measure("qcd", levels=self.levels),
+            get_feature_measure("modwt", wavelet=self.wavelet, n_scales=self.n_scales),
+            partial(_by_variance, rate=checks.number("var_rate", self.var_rate, 0, 1, ends="(]")),
+        )
+        with using_threads(self.n_jobs):
+            design = self.features_.fit_transform(joined(X, unlabeled, "unlabeled"))[: len(X)]
+            self.tuning_scores_ = {
+                candidate: _accuracy(candidate, design, codes, folds, min(n_trees, forests.TUNING_TREES), seed)
+                for candidate in forests.candidates(design.shape[1])
+            }
+            best, self.best_score_ = max(self.tuning_scores_.items(), key=lambda item: item[1])
+            self.forest_ = best.grow(design, codes, n_trees, seed)
+        self.best_params_ = best._asdict()
+        self.n_components_ = len(self.features_.axes)
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's share of the trees' votes."""
+        X = self._new_series(X)
+        with using_threads(self.n_jobs):
+            return self.forest_.predict_proba(self.features_.transform(X))
+
+    def predict(self, X: Any) -> Any:
+        codes = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[codes]
+
+
+def _by_variance(deviations: Floats, rate: float) -> Ints:
+    return count_components(deviations**2, rate)
+
+
+def _accuracy(
+    candidate: forests.Candidate, design: Floats, codes: Ints, folds: Ints | None, n_trees: int, seed: int
+) -> float:
+    if folds is None:
+        return forests.out_of_bag_accuracy(candidate.grow(design, codes, n_trees, seed), design, codes)
+    return float(np.mean(forests.held_out_predictions(candidate, design, codes, folds, n_trees, seed) == codes))

@@ -1,0 +1,67 @@
+"""The features of the F4 classifier."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mlmts_c._kernels.lockstep import reduce_rows
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.collection import Collection, as_collection, offsets_of
+from mlmts_c.linalg import principal_axes
+from mlmts_c.measures import FeatureMeasure
+from mlmts_c.threads import serial_blas
+
+LARGEST = 1e30  # trees compute in single precision
+
+
+class F4Features:
+    """Principal component scores of quantile cross-spectra, then wavelet variances and correlations.
+
+    `how_many` chooses the number of components from their standard deviations. Each column is divided by its typical
+    size: that changes no split of a tree, but scikit-learn's take values closer than 1e-7 as equal.
+    """
+
+    def __init__(self, qcd: FeatureMeasure, modwt: FeatureMeasure, how_many: Callable[[Floats], Ints]) -> None:
+        self.qcd, self.modwt, self.how_many = qcd, modwt, how_many
+
+    def fit_transform(self, X: Collection) -> Floats:
+        self.modwt.fit(X)
+        spectra = self.qcd.fit(X).features(X)
+        self.mean = spectra.mean(axis=0)
+        spectra -= self.mean
+        with serial_blas:
+            self.axes = np.ascontiguousarray(principal_axes(spectra, self.how_many)[1].T)
+        design = self._design(X, spectra)
+        sizes = np.abs(design)
+        self.units = np.maximum(np.median(sizes, axis=0), 1e-12 * sizes.max(axis=0))
+        self.units[self.units == 0] = 1
+        return design / self.units
+
+    def transform(self, X: Collection) -> Floats:
+        step = max(1, 2**22 // len(self.mean))  # the spectra are long, and only their scores are kept
+        self.qcd.check(X)
+        batches = (X[start : start + step] for start in range(0, len(X), step))
+        design = np.concatenate([self._design(batch, self.qcd.features(batch) - self.mean) for batch in batches])
+        with np.errstate(over="ignore"):
+            return np.clip(design / self.units, -LARGEST, LARGEST)
+
+    def _design(self, X: Collection, centred_spectra: Floats) -> Floats:
+        scores = np.empty((len(X), len(self.axes)))
+        if scores.size:
+            reduce_rows(centred_spectra, self.axes, scores, "products")
+        return np.hstack([scores, np.nan_to_num(self.modwt.features(X))])
+
+
+def joined(X: Collection, more: Any, name: str) -> Collection:
+    """The training series X, followed by those of the argument `name`, if there are any."""
+    if more is None:
+        return X
+    more = as_collection(more).with_channel_order(X.channel_names)
+    shape, other = X.to_array("F4").shape[1:], more.to_array("F4").shape[1:]
+    if other != shape:
+        raise ValueError(f"the series of {name} have (time, channel) shape {other}, but the training series {shape}")
+    lengths = np.concatenate([X.lengths, more.lengths])
+    return Collection(np.concatenate([X.values, more.values]), offsets_of(lengths), None, X.channel_names)

@@ -1,0 +1,110 @@
+"""One-step models of the series of a collection, and the forecasts that come from iterating them.
+
+The predictors of a row are the `lag` rows before it, laid out channel by channel with the oldest first. A model's
+`skipped` is a (row, channel) mask of the collection's values that are not to be explained.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from mlmts_c._kernels.autoregress import autoregress
+from mlmts_c.arrays import Floats, allocate, require_memory
+from mlmts_c.collection import Collection
+from mlmts_c.threads import serial_blas, thread_count, thread_map
+
+DEPENDENT = 1e-7  # a predictor adds nothing if the earlier ones leave no more than this share of its norm
+
+
+def require_length(X: Collection, least: int, purpose: str, cure: str) -> None:
+    i = int(X.lengths.argmin())
+    if X.lengths[i] < least:
+        raise ValueError(f"{X.label(i)} has length {X.lengths[i]}, but {purpose} needs at least {least}; {cure}")
+
+
+def lagged(x: Floats, lag: int) -> Floats:
+    """The predictors of x[lag:], one row each."""
+    return sliding_window_view(x[:-1], lag, axis=0).reshape(len(x) - lag, -1)
+
+
+def last_rows(X: Collection, count: int) -> Floats:
+    """The (series, time, channel) array of each series' last rows."""
+    return X.values[X.offsets[1:, None] + np.arange(-count, 0)]
+
+
+class LeastSquares:
+    """For each series, a vector autoregression with an intercept. Dependent predictors get coefficient 0.
+
+    `origins` (series, channel) is taken off first, so that an offset does not make a channel look constant.
+    """
+
+    def __init__(
+        self, X: Collection, lag: int, origins: Floats, tolerance: float = DEPENDENT, skipped: Any = None
+    ) -> None:
+        n, d = len(X), X.n_channels
+        what, cure = f"least squares on {d * lag:,} predictors", "lower max_lag, or take fewer series or channels"
+        require_memory(8 * min(n, thread_count()) * (d * lag + d + 128) ** 2, what, cure)
+        self.origins = origins
+        self.coefficients = allocate((n, 1 + d * lag, d), what, cure)
+        if skipped is None:
+            autoregress(X, origins, lag, tolerance, self.coefficients)
+            return
+        one_mask = np.empty_like(self.coefficients)
+        for j in range(d):
+            autoregress(X, origins, lag, tolerance, one_mask, np.ascontiguousarray(skipped[:, j]))
+            self.coefficients[:, :, j] = one_mask[:, :, j]
+
+    def __call__(self, windows: Floats) -> Floats:
+        predictors = (windows - self.origins[:, :, None]).reshape(len(windows), 1, -1)
+        return (predictors @ self.coefficients[:, 1:])[:, 0] + self.coefficients[:, 0] + self.origins
+
+
+class Regressions:
+    """For each series and channel, a model with `fit` and `predict`, which `make` gives for the predictors."""
+
+    def __init__(self, X: Collection, lag: int, make: Callable[[Floats], Any], skipped: Any = None) -> None:
+        require_memory(8 * int(X.lengths.max()) * X.n_channels * lag, "the lagged predictors", "lower max_lag")
+        tasks = _regressions(X, lag, skipped)
+        self.models: list[Any] = []
+        while batch := [(make(Z), Z, y) for Z, y in islice(tasks, 8 * thread_count())]:
+            self.models += thread_map(_fit, batch)
+
+    def __call__(self, windows: Floats) -> Floats:
+        n, d, _ = windows.shape
+        predictors = windows.reshape(n, 1, -1)
+        values = [model.predict(predictors[i // d]) for i, model in enumerate(self.models)]
+        return np.array(values, dtype=np.float64).reshape(n, d)
+
+
+def _regressions(X: Collection, lag: int, skipped: Any) -> Iterator[tuple[Floats, Floats]]:
+    for x, stop in zip(X, X.offsets[1:], strict=True):
+        predictors = lagged(x, lag)
+        for j, response in enumerate(x[lag:].T):
+            kept = slice(None) if skipped is None else ~skipped[stop - len(response) : stop, j]
+            yield predictors[kept], response[kept]
+
+
+def _fit(task: tuple[Any, Floats, Floats]) -> Any:
+    model, predictors, response = task
+    model.fit(predictors.copy(), response.copy())  # a model may write to its input
+    return model
+
+
+def extrapolate(X: Collection, lag: int, step: Callable[[Floats], Floats], horizon: int) -> Floats:
+    """The next (series, horizon, channel) values. `step` maps (series, channel, lag) windows to the next rows."""
+    path = allocate((len(X), lag + horizon, X.n_channels), "the forecast", "shorten the horizon")
+    path[:, :lag] = last_rows(X, lag)
+    with serial_blas, np.errstate(over="ignore", invalid="ignore"):
+        for t in range(horizon):
+            path[:, lag + t] = row = step(path[:, t : t + lag].transpose(0, 2, 1))
+            if not np.isfinite(row).all():
+                raise ValueError(
+                    f"the forecast of {X.label(int(np.isfinite(row).all(axis=1).argmin()))} is not finite at step "
+                    f"{t + 1}: its model is explosive; shorten the horizon, lower max_lag or difference the series"
+                )
+    return np.ascontiguousarray(path[:, lag:])

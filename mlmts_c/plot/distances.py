@@ -1,0 +1,90 @@
+"""Pictures of a distance matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.matrices import square_distances
+from mlmts_c.plot import style
+from mlmts_c.scaling import classical_scaling
+
+MOST_NAMES = 60
+MOST_CELLS = 1000  # along a side of the heat map
+MARKERS = "os^DvP"
+
+
+def scaling(D: Any, labels: Any = None, *, names: Any = None, title: str = "", ax: Axes | None = None) -> Axes:
+    """The series as points in the plane, by classical scaling of the condensed or square distance matrix D.
+
+    Points are coloured by their labels, and up to 60 are marked with their `names`.
+    """
+    points = classical_scaling(D, goodness_of_fit=False).coordinates
+    classes, codes = style.groups(labels, len(points))
+    names = style.names_of(names, len(points))
+    ax = style.axes(ax, (6.5, 5))
+    handles = scatter(ax, points, codes, style.colours(len(classes)), MARKERS)
+    ax.set_aspect("equal", adjustable="datalim")
+    if names and len(names) <= MOST_NAMES:
+        for name, point in zip(names, points, strict=True):
+            ax.annotate(name, point, xytext=(4, 3), textcoords="offset points", fontsize="x-small")
+    if labels is not None:
+        style.legend(ax, handles, classes)
+    return style.titled(ax, title)
+
+
+def scatter(ax: Axes, points: Floats, codes: Ints, palette: Sequence[str], markers: str = "o") -> list[Any]:
+    """Draw the scaled points of each group in its colour, and return the legend's handles."""
+    size, handles = float(np.clip(400 / np.sqrt(len(points)), 4, 36)), []
+    for code, colour in enumerate(palette):
+        marker = markers[code % len(markers)]
+        ax.scatter(*points[codes == code].T, s=size, color=colour, marker=marker, alpha=0.85, linewidths=0)
+        handles += style.swatches([colour], marker=marker, linestyle="")
+    ax.set(xlabel="Coordinate 1", ylabel="Coordinate 2")
+    return handles
+
+
+def heatmap(D: Any, labels: Any = None, *, names: Any = None, title: str = "", ax: Axes | None = None) -> Axes:
+    """The condensed or square distance matrix D in colour, with the series of each label side by side.
+
+    The axes show up to 60 `names`, or else the labels. Beyond 1,000 series, a cell is the mean of a block.
+    """
+    D = square_distances(D)
+    n = len(D)
+    classes, codes = style.groups(labels, n)
+    names, order = style.names_of(names, n), np.argsort(codes, kind="stable")
+    ax = style.axes(ax, (7, 5.8))
+    image = ax.imshow(_block_means(D, order), extent=(-0.5, n - 0.5, n - 0.5, -0.5), vmin=0, cmap="viridis")
+    ax.figure.colorbar(image, ax=ax, label="distance", shrink=0.85)
+    sizes = np.bincount(codes)
+    ends = np.cumsum(sizes) - 0.5
+    if len(classes) <= MOST_NAMES:
+        for draw in (ax.axhline, ax.axvline):
+            for end in ends[:-1]:
+                draw(end, color="white", linewidth=0.8)
+    if names and n <= MOST_NAMES:
+        _mark(ax, np.arange(n), [names[i] for i in order])
+    elif labels is not None and len(classes) <= MOST_NAMES:
+        _mark(ax, ends - sizes / 2, [style.text(name) for name in classes])
+    else:
+        ax.locator_params(integer=True)
+        ax.set(xlabel="series" if labels is None else "series, in the order of their labels")
+    return style.titled(ax, title)
+
+
+def _block_means(D: Floats, order: Ints) -> Floats:
+    if len(D) <= MOST_CELLS:
+        return D[np.ix_(order, order)]
+    starts = np.arange(MOST_CELLS) * len(D) // MOST_CELLS
+    rows = np.array([D[members].mean(axis=0)[order] for members in np.split(order, starts[1:])])
+    return np.add.reduceat(rows, starts, axis=1) / np.diff(starts, append=len(D))
+
+
+def _mark(ax: Axes, positions: Any, texts: list[str]) -> None:
+    size = "medium" if len(texts) <= 20 else "xx-small"
+    ax.set_xticks(positions, texts, fontsize=size, rotation=90 if sum(map(len, texts)) > 40 else 0)
+    ax.set_yticks(positions, texts, fontsize=size)

@@ -1,0 +1,47 @@
+"""The scores of an outlier detector."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from sklearn.utils.validation import check_is_fitted
+
+from mlmts_c.outliers import OutlierDetector, boxplot_cut
+from mlmts_c.plot import style
+
+MOST_NAMED = 12
+
+
+def depths(detector: Any, *, names: Any = None, title: str = "", ax: Axes | None = None) -> Axes:
+    """Each series' depth or score, with the threshold, and the outliers marked with their names or positions.
+
+    `detector` is a fitted outlier detector, or a vector of depths, to which the boxplot rule is applied.
+    """
+    quantity = "depth"
+    if isinstance(detector, OutlierDetector):
+        check_is_fitted(detector)
+        scores, outliers, threshold = detector.scores_, detector.outliers_, detector.offset_
+        names = detector.names_ if names is None else names
+        if not hasattr(detector, "depths_"):
+            quantity, scores, threshold = "mean distance", -scores, -threshold
+    else:
+        scores = np.asarray(detector, dtype=np.float64)
+        if scores.ndim != 1 or not scores.size or not np.isfinite(scores).all():
+            raise ValueError("expected a fitted outlier detector, or a vector with a finite depth for each series")
+        order = np.argsort(scores, kind="stable")
+        count, threshold = boxplot_cut(scores[order])
+        outliers = order[:count]
+    names = style.names_of(names, len(scores))
+    ax = style.axes(ax)
+    ax.scatter(np.arange(len(scores)), scores, s=18 if len(scores) < 500 else 5, color=style.colours(1)[0])
+    flagged = ax.scatter(outliers, scores[outliers], s=30, color=style.ALERT, marker="D")
+    line = ax.axhline(threshold, color=style.GREY, linestyle="--", linewidth=1)
+    for i in outliers[:MOST_NAMED]:
+        name = names[i] if names else str(i)
+        ax.annotate(name, (i, scores[i]), xytext=(5, 3), textcoords="offset points", fontsize="small")
+    ax.set(xlabel="series", ylabel=quantity)
+    ax.locator_params(axis="x", integer=True)
+    style.legend(ax, [flagged, line], [f"outliers ({len(outliers)})", "threshold"])
+    return style.titled(ax, title)

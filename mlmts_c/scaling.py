@@ -1,0 +1,73 @@
+"""Classical multidimensional scaling."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import eigh, eigvalsh
+from scipy.sparse.linalg import eigsh
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats, require_memory
+from mlmts_c.linalg import fix_signs, numerical_rank
+from mlmts_c.matrices import square_distances
+
+DENSE_UP_TO = 100  # series for each coordinate; beyond it, Lanczos iteration is faster
+
+
+class Scaling(NamedTuple):
+    coordinates: Floats  # (series, n_components)
+    goodness_of_fit: float | None
+
+
+def classical_scaling(D: Any, n_components: int = 2, *, goodness_of_fit: bool = True) -> Scaling:
+    """Points whose Euclidean distances come close to the condensed or square distance matrix D (Torgerson, Gower).
+
+    With λ the eigenvalues of the doubly centred −D²/2, coordinate j is √λ_j times eigenvector j, or 0 if λ_j is not
+    positive; its largest entry is positive. The goodness of fit is the kept λ over Σ|λ|, as in R's cmdscale. It needs
+    every eigenvalue, in time n³: ``goodness_of_fit=False`` leaves it out. An asymmetric D is averaged with its
+    transpose.
+
+    >>> classical_scaling([1, 5, 4], n_components=1).coordinates.round(9).ravel()
+    array([-2., -1.,  3.])
+    """
+    k = checks.integer("n_components", n_components, 1)
+    D = square_distances(D)
+    n, unit = len(D), D.max()
+    require_memory(24 * n * n, f"scaling {n:,} series", "take a sample of the series")
+    if D.diagonal().max() > 1e-6 * unit:
+        i = int(D.diagonal().argmax())
+        raise ValueError(f"the distance of series {i} from itself is {D[i, i]:g}; pass distances, not similarities")
+    coordinates = np.zeros((n, k))
+    if unit == 0:
+        return Scaling(coordinates, 1.0 if goodness_of_fit else None)
+    B = _inner_products(D, unit)
+    values, vectors = _leading_eigenpairs(B, min(k, n))
+    rank = numerical_rank(values, n)
+    coordinates[:, :rank] = fix_signs(vectors[:, :rank]) * np.sqrt(values[:rank]) * unit
+    if not goodness_of_fit:
+        return Scaling(coordinates, None)
+    total = np.abs(eigvalsh(B.T, overwrite_a=True, check_finite=False)).sum()
+    return Scaling(coordinates, min(1.0, float(values[:rank].sum() / total)))
+
+
+def _inner_products(D: Floats, unit: float) -> Floats:
+    B = D + D.T
+    B /= 2 * unit
+    B *= B
+    means = B.mean(axis=1)
+    B -= means
+    B -= (means - means.mean())[:, None]
+    B *= -0.5
+    return B
+
+
+def _leading_eigenpairs(B: Floats, k: int) -> tuple[Floats, Floats]:
+    n = len(B)
+    if n <= DENSE_UP_TO * k:
+        values, vectors = eigh(B, driver="evd", check_finite=False)
+    else:
+        values, vectors = eigsh(B, k, which="LA", v0=np.random.default_rng(0).standard_normal(n))
+    order = np.argsort(values)[::-1][:k]
+    return values[order], vectors[:, order]

@@ -1,0 +1,172 @@
+"""R's `knn_classifier` and `f4_classifier`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+
+from mlmts_c import FittedMetric, checks
+from mlmts_c import distance as pair_distance
+from mlmts_c.arrays import Floats, Ints, allocate
+from mlmts_c.classify.f4_features import F4Features, joined
+from mlmts_c.classify.votes import nearest_in, tally, winners
+from mlmts_c.collection import Collection
+from mlmts_c.labels import encode
+from mlmts_c.linalg import count_components
+from mlmts_c.measures import FeatureMeasure, Measure
+from mlmts_r_compat.conventions import r_collection, r_function, warn_defect
+from mlmts_r_compat.distances import measure_of
+from mlmts_r_compat.seed import stream
+from mlmts_r_compat.values import RList
+
+FOREST_TREES = 500
+
+
+@r_function
+def knn_classifier(dataset: Any, classes: Any, index_test: Any, distance: str, k: int, **dots: Any) -> Any:
+    """The labels of the series at the 0-based positions `index_test`, by the vote of the k nearest other series.
+
+    `distance` names a `dis_*` function, and `dots` are its arguments. As in R, a distance that depends on the
+    collection is fitted to each pair alone, and a tied vote is drawn from the stream of `set_seed`.
+
+    Differences from R: where no label repeats among the neighbours, as with k = 1, R gives NA and this gives the
+    nearest one's label. Labels come back as they were given, text included. A k above the number of training series
+    raises.
+
+    >>> X = [[[0], [1], [2]], [[5], [5], [5]], [[0], [2], [2]]]
+    >>> knn_classifier(X, [1, 2, 1], [2], "dis_dtw_2", k=1)
+    array([1])
+    """
+    X = r_collection(dataset)
+    test = _positions(index_test, len(X))
+    train = np.setdiff1d(np.arange(len(X)), test)
+    if not len(train):
+        raise ValueError("index_test holds every series, so there are none to train on")
+    if np.shape(classes) != (len(X),):
+        raise ValueError(f"classes needs a label for each of the {len(X)} series, but has shape {np.shape(classes)}")
+    labels, codes = _labels(np.asarray(classes)[train], len(train))
+    k = checks.integer("k", k, 1, len(train))
+    measure = measure_of(distance, **dots)
+    if not len(test):
+        return labels[:0]
+    near = codes[_neighbours(X, test, train, measure, k)]
+    votes = tally(near, len(labels))
+    chosen, most = winners(near, votes), votes.max(axis=1)
+    modes = votes == most[:, None]
+    for i in np.flatnonzero((modes.sum(axis=1) > 1) & (most > 1)):
+        tied = np.flatnonzero(modes[i])
+        chosen[i] = tied[stream().index(len(tied))]
+    return labels[chosen]
+
+
+def _positions(index_test: Any, n: int) -> Ints:
+    given = np.atleast_1d(index_test)
+    if given.ndim != 1 or given.dtype.kind not in "iuf":
+        raise ValueError("index_test must be a vector of positions; for a mask, pass numpy.flatnonzero(mask)")
+    if len(wrong := given[~((given >= 0) & (given < n) & (given == np.floor(given)))]):
+        raise ValueError(f"index_test holds {wrong[0]}, but positions are 0-based: whole numbers from 0 to {n - 1}")
+    return given.astype(np.int64)
+
+
+def _labels(classes: Any, n: int) -> tuple[Any, Ints]:
+    labels, codes = encode(classes, n, "classes")
+    if (labels != labels).any():
+        raise ValueError("classes is NaN for a training series; give it a label or leave it out")
+    return labels, codes
+
+
+def _neighbours(X: Collection, test: Ints, train: Ints, measure: Measure, k: int) -> Ints:
+    """R measures the list (test, training), whose later series is the query. NaN counts as farthest."""
+    if measure.fitted:
+        warn_defect(
+            "R fits this distance to each pair of series, and not to the collection", "mlmts_c.KNeighborsClassifier"
+        )
+        return nearest_in(_pair_by_pair(X, test, train, measure), k)[1]
+    whole = FittedMetric(X, measure)
+    tests, training = whole.subset(test), whole.subset(train)
+    if measure.symmetric:
+        return training.neighbors(tests, k)[1]
+    return nearest_in(tests.cdist(training).T, k)[1]
+
+
+def _pair_by_pair(X: Collection, test: Ints, train: Ints, measure: Measure) -> Floats:
+    D = allocate((len(test), len(train)), "the distances", "classify fewer series at a time")
+    training = list(X[train])
+    for i, x in enumerate(X[test]):
+        D[i] = [pair_distance(x, y, measure) for y in training]
+    return D
+
+
+@r_function
+def f4_classifier(
+    training_data: Any,
+    new_data: Any = None,
+    classes: Any = None,
+    levels: Sequence[float] = (0.1, 0.5, 0.9),
+    cv_folds: int = 5,
+    var_rate: float = 0.90,
+) -> Any:
+    """The labels of `new_data` by a forest on quantile cross-spectral and wavelet features.
+
+    Without `new_data`, the parts of caret's `train` object: the data frames `results` and `bestTune`, and
+    `finalModel`. `classes` is required. As in R, the principal components are those of the training and new series
+    together, and `var_rate` is a share of their standard deviations, not of their variances.
+
+    Differences from R: the forests are scikit-learn's, so `set_seed` makes a call repeatable but does not give R's
+    predictions. The grid is compared on 100 trees, and the final forest has R's 500. A single new series, or a single
+    component, works. An undefined wavelet correlation counts as 0.
+    """
+    from mlmts_c.classify import forests
+
+    if classes is None:
+        raise TypeError("f4_classifier() needs classes, the labels of training_data")
+    X = r_collection(training_data)
+    labels, codes = _labels(classes, len(X))
+    seed = int(stream().index(2**31 - 1))
+    folds = forests.stratified_folds(codes, checks.integer("cv_folds", cv_folds, 2, len(X)), seed)
+    features = F4Features(
+        cast(FeatureMeasure, measure_of("dis_qcd", levels=levels)),
+        cast(FeatureMeasure, measure_of("dis_modwt", wf="d4", J=2)),
+        partial(count_components, rate=checks.number("var_rate", var_rate, 0, 1)),
+    )
+    everything = joined(X, None if new_data is None else r_collection(new_data), "new_data")
+    design, new = np.split(features.fit_transform(everything), [len(X)])
+    grid = forests.candidates(design.shape[1])
+    scores = np.array(
+        [
+            _fold_scores(
+                codes, forests.held_out_predictions(c, design, codes, folds, forests.TUNING_TREES, seed), folds
+            )
+            for c in grid
+        ]
+    )
+    best = int(scores[:, :, 0].mean(axis=1).argmax())
+    forest = grid[best].grow(design, codes, FOREST_TREES, seed)
+    if new_data is not None:
+        return labels[forest.predict(new)]
+    results = _results(grid, scores)
+    return RList(
+        results=results, bestTune=results.loc[[best], ["mtry", "splitrule", "min.node.size"]], finalModel=forest
+    )
+
+
+def _fold_scores(codes: Ints, predicted: Ints, folds: Ints) -> list[tuple[float, float]]:
+    """Accuracy and Cohen's kappa in each fold. Kappa is NaN where chance alone agrees in full."""
+    scores = []
+    for fold in np.unique(folds):
+        true, guess = codes[folds == fold], predicted[folds == fold]
+        accuracy = np.mean(true == guess)
+        chance = np.bincount(true, minlength=codes.max() + 1)[guess].mean() / len(true)
+        scores.append((accuracy, (accuracy - chance) / (1 - chance) if chance < 1 else np.nan))
+    return scores
+
+
+def _results(grid: Sequence[tuple[int, str]], scores: Floats) -> Any:
+    import pandas as pd
+
+    table = pd.DataFrame([(mtry, 1, rule) for mtry, rule in grid], columns=["mtry", "min.node.size", "splitrule"])
+    accuracy, kappa = pd.DataFrame(scores[:, :, 0].T), pd.DataFrame(scores[:, :, 1].T)
+    return table.assign(Accuracy=accuracy.mean(), Kappa=kappa.mean(), AccuracySD=accuracy.std(), KappaSD=kappa.std())

@@ -1,0 +1,103 @@
+"""R's `mts_forecasting`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import as_collection, checks
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import Collection, label
+from mlmts_c.forecast.models import LeastSquares, Regressions, extrapolate, lagged, require_length
+from mlmts_r_compat.conventions import r_collection, r_function, warn_defect
+from mlmts_r_compat.values import RList
+
+LINEAR_TOLERANCES = {"lm": 1e-7, "glm": 1e-11, "gamSpline": 1e-7}  # the splines have one degree of freedom
+
+
+@r_function
+def mts_forecasting(X: Any, max_lag: int = 1, model_caret: str = "lm", h: int = 1) -> Any:
+    """For each series, the (h, channel) forecast from regressing each channel on the last `max_lag` rows.
+
+    The result is a list, or a named list for a dict of series. As in R, the series may differ in length and in their
+    channels, and a regression leaves out its rows that hold a NaN. `model_caret` is one of lm, glm, gamSpline,
+    svmLinear, svmLinear2, svmPoly, svmRadial, gaussprLinear, knn, rf, ranger and rpart, with caret's default settings.
+
+    Differences from R: rf and ranger are scikit-learn's forests, and svmRadial draws R's kernel width for the first
+    channel only; `set_seed` makes them repeatable. gamSpline's splines are exactly straight, where R's bend by some
+    1e-5 of a channel's spread. One channel, named channels and constant channels work. A NaN in the last `max_lag`
+    rows raises. For other models and settings, use `mlmts_c.Forecaster`.
+
+    >>> mts_forecasting([[[1], [2], [4], [8]]], h=2)[0].round(9)
+    array([[16.],
+           [32.]])
+    """
+    lag, h = checks.integer("max_lag", max_lag, 1), checks.integer("h", h, 1)
+    make = None if model_caret in LINEAR_TOLERANCES else _caret_model(model_caret)
+
+    def forecast(series: Collection, missing: Any = None) -> Floats:
+        require_length(series, lag + 1, f"max_lag={lag}", "lower max_lag")
+        skipped = None if missing is None else _incomplete(missing, lag, np.all if model_caret == "rpart" else np.any)
+        step: Callable[[Floats], Floats]
+        if make is None:
+            origins = np.zeros((len(series), series.n_channels))
+            step = LeastSquares(series, lag, origins, LINEAR_TOLERANCES[model_caret], skipped)
+        else:
+            step = Regressions(series, lag, make, skipped)
+        return extrapolate(series, lag, step, h)
+
+    names = [str(name) for name in X] if isinstance(X, Mapping) else getattr(X, "names", None)
+    irregular = _irregular(X)
+    if irregular is None:
+        forecasts = list(forecast(r_collection(X)))
+    else:
+        forecasts = []
+        for i, x in enumerate(irregular):
+            try:
+                missing = np.isnan(x)
+                forecasts.append(
+                    forecast(as_collection([np.where(missing, 0, x)]), missing if missing.any() else None)[0]
+                )
+            except ValueError as error:
+                raise ValueError(str(error).replace("series 0", label("series", i, names))) from None
+    return forecasts if names is None else RList(zip(names, forecasts, strict=True))
+
+
+def _caret_model(name: str) -> Callable[[Floats], Any]:
+    from mlmts_r_compat.caret import MODELS
+
+    checks.choice("model_caret", name, [*LINEAR_TOLERANCES, *MODELS])
+    if name == "rpart":
+        warn_defect(
+            "R's rpart keeps no split here, so it forecasts the mean", "mlmts_c.Forecaster(DecisionTreeRegressor())"
+        )
+    return MODELS[name]
+
+
+def _irregular(X: Any) -> list[Floats] | None:
+    """The series as matrices, if they have NaN or differ in their channels, and so do not make a collection."""
+    if isinstance(X, Collection) or getattr(X, "ndim", None) == 2 or not hasattr(X, "__len__") or isinstance(X, str):
+        return None
+    if isinstance(X, np.ndarray) and X.dtype.kind == "f" and not np.isnan(X).any():
+        return None
+    items = list(X.values() if isinstance(X, Mapping) else X)
+    series = [np.asarray(x, dtype=np.float64) for x in items]
+    if not series or any(x.ndim not in (1, 2) for x in series):
+        return None
+    kinds = {(x.shape[1:], tuple(getattr(item, "columns", ()))) for x, item in zip(series, items, strict=True)}
+    if len(kinds) == 1 and not np.isnan(np.concatenate(series)).any():
+        return None
+    return [x[:, None] if x.ndim == 1 else x for x in series]
+
+
+def _incomplete(missing: Any, lag: int, lacking: Any) -> Any:
+    """The values of one series that are missing, or whose predictors are: any of them, or for a tree all."""
+    if missing[-lag:].any():
+        raise ValueError(f"series 0 has NaN in its last {lag} row(s), from which the forecast starts; fill or cut them")
+    skipped = missing.copy()
+    skipped[lag:] |= lacking(lagged(missing, lag), axis=1, keepdims=True)
+    if skipped[lag:].all(axis=0).any():
+        raise ValueError(f"series 0 has no {lag + 1} successive rows without NaN; fill them or lower max_lag")
+    return skipped

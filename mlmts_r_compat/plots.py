@@ -1,0 +1,78 @@
+"""R's `mts_plot` and `plot_2d_scaling`, on matplotlib with ggplot2's look."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+
+from mlmts_c import as_collection
+from mlmts_c.plot import style
+from mlmts_c.plot.distances import scatter
+from mlmts_c.scaling import classical_scaling
+from mlmts_r_compat.conventions import r_function
+from mlmts_r_compat.values import RList
+
+MOST_NAMED_CHANNELS = 5
+WHITE_UV = np.array([0.1978398, 0.4683363])  # D65
+XYZ_TO_RGB = np.array(
+    [[3.240479, -1.537150, -0.498535], [-0.969256, 1.875992, 0.041556], [0.055648, -0.204043, 1.057311]]
+)
+
+
+@r_function
+def mts_plot(series: Any, title: str = "") -> Any:
+    """A line for each channel of one (time, channel) series, against time from 1.
+
+    Difference from R: the plot is a matplotlib figure, to be shown with `pyplot.show` or saved with its `savefig`.
+    """
+    x = as_collection([series]).values
+    palette, ax = hues(x.shape[1]), _panel(title)
+    for values, colour in zip(x.T, palette, strict=True):
+        ax.plot(np.arange(1, len(x) + 1), values, color=colour, linewidth=1.2)
+    if len(palette) <= MOST_NAMED_CHANNELS:
+        _legend(ax, style.swatches(palette), "UTS")
+    return ax.figure
+
+
+@r_function
+def plot_2d_scaling(distance_matrix: Any, cluster_labels: Any = None, title: str = "") -> RList:
+    """Classical scaling of a Dist or a square matrix: the `plot`, the `coordinates_2d` and the goodness of fit `gof`.
+
+    As in R, the legend numbers the sorted labels from 1.
+
+    Differences from R: the plot is a matplotlib figure. An axis may be R's mirror image, and one without a positive
+    eigenvalue is all 0 where R fails.
+    """
+    points, gof = classical_scaling(distance_matrix)
+    clusters, codes = style.groups(cluster_labels, len(points))
+    ax = _panel(title)
+    handles = scatter(ax, points, codes, ["blue"] if cluster_labels is None else hues(len(clusters)))
+    if cluster_labels is not None:
+        _legend(ax, handles, "Cluster")
+    return RList(plot=ax.figure, coordinates_2d=points, gof=gof)
+
+
+def hues(n: int) -> list[str]:
+    """ggplot2's colours: equally spaced CIELUV hues from 15°, at lightness 65 and chroma 100."""
+    angles = np.radians(15 + 360 * np.arange(n) / n)
+    u, v = WHITE_UV[:, None] + 100 / (13 * 65) * np.array([np.cos(angles), np.sin(angles)])
+    xyz = ((65 + 16) / 116) ** 3 * np.array([9 * u / (4 * v), np.ones(n), (12 - 3 * u - 20 * v) / (4 * v)])
+    linear = np.clip(XYZ_TO_RGB @ xyz, 0, 1)
+    rgb = np.where(linear > 0.00304, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
+    return [to_hex(colour) for colour in rgb.T]
+
+
+def _panel(title: str) -> Axes:
+    ax = style.axes(None, (7, 5))
+    ax.set(facecolor="#ebebeb", axisbelow=True)
+    ax.grid(color="white")
+    ax.spines[:].set_visible(False)
+    return style.titled(ax, title)
+
+
+def _legend(ax: Axes, handles: list[Any], word: str) -> None:
+    entries = [f"{word} {i + 1}" for i in range(len(handles))]
+    style.legend(ax, handles, entries, loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=5)
