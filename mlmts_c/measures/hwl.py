@@ -1,0 +1,88 @@
+"""The features of Hyndman, Wang and Laptev."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c._kernels.statistics import hwl_statistics
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import Collection
+from mlmts_c.measures.standardized import StandardizedFeatures
+
+# In the order of the kernel's rows.
+STATISTICS = (
+    *("mean", "variance", "acf1", "trend", "linearity", "curvature", "season", "peak", "trough", "entropy"),
+    *("lumpiness", "spikiness", "level_shift", "variance_change", "flat_spot", "crossings", "kl_score", "change_index"),
+)
+SEASONAL = ("season", "peak", "trough")
+POWER_OF_UNIT = {"mean": 1, "variance": 2, "level_shift": 1, "variance_change": 2}
+DEFAULT_WINDOW = 10
+
+
+@dataclass
+class HWL(StandardizedFeatures):
+    """The Euclidean distance between standardised features of trend, season, predictability and change.
+
+    Each channel gives 15 features, or 18 with a period: its mean, variance and first autocorrelation; the strength,
+    linearity and curvature of its trend (Friedman's super smoother, or STL with a period); the entropy of its Burg
+    spectrum; its lumpiness and spikiness; its largest shifts in level, variance and distribution between adjacent
+    windows; its longest flat spot; and its median crossings. docs/feature-sets.md defines each. A feature that a
+    constant or short channel does not have is 0. Series may have any lengths from 2, or from 2 `period` + 1.
+
+    Parameters
+    ----------
+    period : the samples in a season, at least 2. None is no season.
+    window : the width of the windows and blocks, at least 2. None is the period, or else 10.
+    standardize : give each feature mean 0 and variance 1 over the fitted collection; otherwise one or two features
+        make up most of the distance. Two series alone differ by 2 in every feature that differs at all, so use False,
+        the plain norm of the mlmts paper, to compare single pairs.
+
+    Hyndman, Wang and Laptev (2015), "Large-scale unusual time series detection". The features are those of R's
+    tsfeatures, except that the first Kullback-Leibler divergence does not count as a jump from 0, and that neither
+    rounding nor a small scale decides any of them.
+
+    >>> from mlmts_c import features
+    >>> step = [0.0] * 30 + [1.0] * 30
+    >>> features([step], "hwl")[0, [0, 9, 12]].tolist()  # mean, level shift, crossings
+    [0.5, 1.0, 1.0]
+    """
+
+    period: int | None = None
+    window: int | None = None
+    standardize: bool = True
+    name = "hwl"
+
+    def __post_init__(self) -> None:
+        self.period = None if self.period is None else checks.integer("period", self.period, 2)
+        self.window = None if self.window is None else checks.integer("window", self.window, 2)
+        self.standardize = checks.flag("standardize", self.standardize)
+
+    def min_length(self, n_channels: int) -> int:
+        return 2 * self.period + 1 if self.period else 2
+
+    def feature_names(self, channels: list[str]) -> list[str]:
+        return [f"{name}({channel})" for channel in channels for name in self._statistics()]
+
+    def _statistics(self) -> list[str]:
+        return [name for name in STATISTICS if self.period or name not in SEASONAL]
+
+    def _features(self, X: Collection) -> Floats:
+        rows = hwl_statistics(
+            X,
+            self.window or self.period or DEFAULT_WINDOW,
+            self.period or 1,
+            constant_tolerance=0,
+            span_tolerance=1e-10,
+            predictable=1e-10,
+            divergence_from_zero=False,
+            undefined=0,
+        )
+        return rows.take([STATISTICS.index(name) for name in self._statistics()], axis=2).reshape(len(X), -1)
+
+    def _units(self, F: Floats) -> Floats:
+        names = self._statistics()
+        scale = np.sqrt(F[:, names.index("variance") :: len(names)].max(axis=0))
+        return np.power.outer(scale, [POWER_OF_UNIT.get(name, 0) for name in names]).ravel()

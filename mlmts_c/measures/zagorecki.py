@@ -1,0 +1,114 @@
+"""The features of Zagorecki."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations, permutations
+
+import numpy as np
+from scipy.fft import rfft
+
+from mlmts_c import checks
+from mlmts_c._kernels.statistics import zagorecki_statistics, zagorecki_width
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import Collection
+from mlmts_c.measures.standardized import StandardizedFeatures
+from mlmts_c.threads import thread_map
+
+# In the order of the kernel's blocks, each with the power of the channel's unit that it carries.
+SUMMARIES = {"mean": 1, "max": 1, "min": 1, "range": 1, "energy": 2, "log_energy": 0, "std": 1}
+SUMMARIES |= {"skewness": 0, "kurtosis": 0, "moment5": 5, "largest_rise": 1}
+LAGS = (1, 2, 5, 20, 50)
+# The powers of the units of the response and of the regressor.
+FITS = {"intercept": (1, 0), "slope": (1, -1), "mse": (2, 0)}
+FITS |= {"parabola0": (1, 0), "parabola1": (1, -1), "parabola2": (1, -2)}
+SHORTEST = 3
+VALUES_PER_TRANSFORM = 2**16
+
+
+def summary(F: Floats, name: str, n_channels: int) -> Floats:
+    """The columns of one of the SUMMARIES, as a view."""
+    first = list(SUMMARIES).index(name) * n_channels
+    return F[:, first : first + n_channels]
+
+
+def periodogram_peaks(batch: Floats, out: Floats) -> None:
+    """Fill the (series, 2 channel) `out` with each channel's largest periodogram ordinate and its index."""
+    channels = np.subtract(batch.transpose(0, 2, 1), batch[:, 0, :, None], order="C")
+    size = np.abs(rfft(channels)[..., 1:])
+    top = size.max(axis=2)
+    out[:, 0::2] = top / batch.shape[1] * top
+    out[:, 1::2] = 1 + (size >= (1 - 1e-12) * top[..., None]).argmax(axis=2)  # rounding does not break a tie
+
+
+@dataclass
+class Zagorecki(StandardizedFeatures):
+    """The Euclidean distance between standardised summaries of each channel and of each pair of channels.
+
+    Each channel gives 18 features: moments, extremes, energy, five autocorrelations and the peak of its periodogram.
+    Each pair gives 13: the correlation, and the least-squares line and parabola of either channel on the other.
+    docs/feature-sets.md defines each. A feature that a constant or short channel does not have is 0. Series have one
+    length, at least 3. The fifth moment overflows for values beyond about 1e60, which is an error.
+
+    Parameters
+    ----------
+    standardize : give each feature mean 0 and variance 1 over the fitted collection; otherwise the fifth moment or the
+        energy makes up most of the distance. Two series alone differ by 2 in every feature that differs at all, so use
+        False, the plain norm of the mlmts paper, to compare single pairs.
+
+    Zagorecki (2015), "A versatile approach to classification of multivariate time series data", as López-Oriona and
+    Vilar (2023) describe it. The fits equal `numpy.polyfit`, and the autocorrelations statsmodels' `acf`.
+
+    >>> from mlmts_c import features
+    >>> wave = np.sin(2 * np.pi * 5 * np.arange(100) / 100)
+    >>> features([wave], "zagorecki")[0, -2:].round(9).tolist()  # the peak's height and its cycles
+    [25.0, 5.0]
+    """
+
+    standardize: bool = True
+    name = "zagorecki"
+    equal_length = True
+
+    def __post_init__(self) -> None:
+        self.standardize = checks.flag("standardize", self.standardize)
+
+    def min_length(self, n_channels: int) -> int:
+        return SHORTEST
+
+    def n_features(self) -> int:
+        return zagorecki_width(self.n_channels_)
+
+    def feature_names(self, channels: list[str]) -> list[str]:
+        return [
+            *(f"{name}({channel})" for name in SUMMARIES for channel in channels),
+            *(f"acf{lag}({channel})" for channel in channels for lag in LAGS),
+            *(f"correlation({a}, {b})" for a, b in combinations(channels, 2)),
+            *(f"{name}({a} ~ {b})" for name in FITS for a, b in permutations(channels, 2)),
+            *(f"{name}({channel})" for channel in channels for name in ("peak_height", "peak_index")),
+        ]
+
+    def _features(self, X: Collection) -> Floats:
+        F, d, array = zagorecki_statistics(X, centred_rank_test=True, undefined=0), X.n_channels, X.to_array()
+        log_energy = summary(F, "log_energy", d)
+        np.log(np.maximum(log_energy, np.finfo(float).tiny), out=log_energy)
+        step = max(1, VALUES_PER_TRANSFORM // array[0].size)
+        if len(X) <= step:
+            periodogram_peaks(array, F[:, -2 * d :])
+        else:
+            starts = range(0, len(X), step)
+            thread_map(lambda i: periodogram_peaks(array[i : i + step], F[i : i + step, -2 * d :]), starts)
+        return F
+
+    def _units(self, F: Floats) -> Floats:
+        d = self.n_channels_
+        scale = summary(F, "std", d).max(axis=0)
+        scale[scale == 0] = 1
+        logs = np.log(scale)
+        response, regressor = np.nonzero(~np.eye(d, dtype=bool))
+        blocks = [
+            np.outer(list(SUMMARIES.values()), logs),
+            np.zeros(len(LAGS) * d + len(response) // 2),
+            *(up * logs[response] + down * logs[regressor] for up, down in FITS.values()),
+            np.outer(logs, [2, 0]),
+        ]
+        return np.exp(np.concatenate(blocks, axis=None))

@@ -1,0 +1,99 @@
+"""R's dis_www."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import Collection
+from mlmts_c.measures.www import KURTOSIS, NONLINEARITY, SHORTEST, SKEWNESS, Statistics, statistics
+from mlmts_r_compat.conventions import warn_defect
+from mlmts_r_compat.distances import RFeatures, evaluate, r_distance
+
+NATIVE = 'mlmts_c.pdist(X, "www")'
+# R's constants for each block after the first Box-Pierce statistic: each lands one block too early.
+SQUASHES = np.array([NONLINEARITY] * 4 + [SKEWNESS] * 2 + [KURTOSIS] * 2)
+
+
+def _first(X: Collection, where: Any) -> str:
+    i, j = np.argwhere(where)[0].tolist()
+    return f"{X.label(i)}, {X.channel_label(j)}"
+
+
+def _warn_where_r_stops(X: Collection, s: Statistics) -> None:
+    n = X.lengths[:, None]
+    stops = {
+        "the best Box-Cox power is -1 or 1, which is used": np.abs(s.power) == 1,
+        "the length is no more than two periods, so there is no season": n <= 2 * s.period,
+        "no point has five neighbours within 1, so the nearest five are used": s.isolated == 1,
+        "the Shapiro-Wilk statistic is taken of more than 5000 values": (n > 5000) & ~np.isnan(s.power),
+    }
+    found = [
+        f"in {where.sum()} channel(s), first {_first(X, where)}, {cause}"
+        for cause, where in stops.items()
+        if where.any()
+    ]
+    if found:
+        warn_defect(f"R's dis_www stops on this input, but this one goes on: {'; '.join(found)}", NATIVE)
+
+
+class _RWWW(RFeatures):
+    name = "dis_www"
+    uses_blas = False
+
+    def __init__(self, h: float) -> None:
+        self.h = math.floor(checks.number("h", h, 0, 2**53))
+
+    def min_length(self, n_channels: int) -> int:
+        return SHORTEST
+
+    def n_features(self) -> int:
+        return 12 * self.n_channels_
+
+    def _features(self, X: Collection) -> Floats:
+        s = statistics(
+            X, self.h, period_after_transform=True, penalty_by_brent=True, skip_zero_sums=True, chaos_by_spacing=True
+        )
+        if (constant := np.isnan(s.kurtosis[0])).any():
+            raise ValueError(f"{_first(X, constant)} is constant, which dis_www cannot take; drop it, or use {NATIVE}")
+        _warn_where_r_stops(X, s)
+        n, (a, b) = X.lengths[:, None], SQUASHES.T[..., None, None]
+        box_pierce = np.where((self.h > 0) & (self.h < n), n * s.squared_acf, np.nan)
+        with np.errstate(all="ignore"):  # R's NaN, where the exponential overflows
+            strengths = 1 - s.remainder[..., None] / np.stack([s.adjusted, s.detrended], axis=2)
+            nonlinearity = n * np.log(s.linear_error / s.cubic_error)
+            grown = np.exp(a * np.array([box_pierce[1], *nonlinearity, *s.skewness, *(s.kurtosis - 3), s.hurst]))
+            squashed = (grown - 1) / (grown + b)
+        strengths[(s.period == 1) | (n <= 2 * s.period), 1] = 0
+        return np.concatenate([strengths.reshape(len(X), -1), box_pierce[0], *squashed, expit(s.chaos)], axis=1)
+
+
+@r_distance(_RWWW)
+def dis_www(X: Any, h: float = 20, features: bool = False) -> Any:
+    """The Euclidean distance between R's version of the structure-based features of Wang, Wirth and Wang (2007).
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, of any lengths from 6, with no constant channel.
+    h : the lags of the Box-Pierce statistic, cut to a whole number. The statistic is NaN unless 0 < h < length.
+    features : return the (series, 12 × channels) matrix, not the `Dist`; docs/feature-sets.md lists its columns.
+
+    As in R, the Box-Pierce statistic of the series is not scaled, and makes up nearly all of the distance; other
+    features are squashed with their neighbours' constants; there is no periodicity; and "chaos" is the spacing of
+    points, not a Lyapunov exponent. `mlmts_c.pdist(X, "www")` has none of these faults.
+
+    Differences from R: nothing is printed or plotted. R stops if the best Box-Cox power is -1 or 1, if a series has no
+    more than two periods, if no point has five neighbours within 1, and on a non-negative channel of more than 5000
+    values; this gives an `RDefectWarning` and goes on. On noise-like channels rounding steers R's search for the
+    spline's penalty, so the trend and the remainder's features agree only to about 1e-5.
+
+    >>> X = list(np.random.default_rng(0).normal(size=(3, 50, 2)))
+    >>> dis_www(X, features=True).shape
+    (3, 24)
+    """
+    return evaluate(X, _RWWW(h), features)
