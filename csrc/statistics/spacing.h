@@ -84,11 +84,12 @@ static double mean_log_distance(const plane *p, double radius, int needed) {
     int64_t strips = mts_ceil_div(p->count, p->per_strip);
     vec logs = {0}, counted = {0};
     for (int64_t first = 0; first < p->count; first += VEC_WIDTH) {
-        searchers s = {0};
+        double a[VEC_WIDTH], b[VEC_WIDTH], time[VEC_WIDTH];
         for (int lane = 0; lane < VEC_WIDTH; lane++) {
             plane_point point = p->points[mts_min(first + lane, p->count - 1)];
-            s.a[lane] = point.a, s.b[lane] = point.b, s.time[lane] = isnan(point.time) ? p->count - 1 : point.time;
+            a[lane] = point.a, b[lane] = point.b, time[lane] = isnan(point.time) ? p->count - 1 : point.time;
         }
+        searchers s = {.a = vec_load(a), .b = vec_load(b), .time = vec_load(time)};
         MTS_EACH (k, NEIGHBOURS) s.nearest[k] = vec_all(radius * radius);
         for (int64_t own = first / p->per_strip, direction = -1; direction <= 1; direction += 2)
             for (int64_t strip = own + (direction > 0); strip >= 0 && strip < strips; strip += direction)
