@@ -12,6 +12,7 @@ from sklearn.base import OutlierMixin
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
+from mlmts_c.cluster.distances import Computed
 from mlmts_c.collection import Collection
 from mlmts_c.depth import SpectralDepth
 from mlmts_c.estimator import SeriesEstimator
@@ -191,9 +192,6 @@ class DistanceOutlierDetector(OutlierDetector):
             return -self.metric_.neighbors(X, self.n_neighbors)[0].mean(axis=1)
         n = len(self.metric_)
         sums = np.zeros(n if X is None else len(X))
-        for rows, cols, distances in self.metric_.blocks(X):
+        for rows, _, distances in Computed(self.metric_).blocks() if X is None else self.metric_.blocks(X):
             sums[rows] += distances.sum(axis=1)
-            if X is None:  # under some metrics a series is not at 0 from itself
-                own = np.arange(max(rows.start, cols.start), min(rows.stop, cols.stop))
-                sums[own] -= distances[own - rows.start, own - cols.start]
         return -sums / (n - (X is None))

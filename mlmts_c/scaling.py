@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import eigh, eigvalsh
 from scipy.sparse.linalg import eigsh
+from scipy.spatial.distance import squareform
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, require_memory
+from mlmts_c.cluster.distances import Given
 from mlmts_c.linalg import fix_signs, numerical_rank
-from mlmts_c.matrices import square_distances
 
 DENSE_UP_TO = 100  # series for each coordinate; beyond it, Lanczos iteration is faster
 
@@ -33,16 +34,13 @@ def classical_scaling(D: Any, n_components: int = 2, *, goodness_of_fit: bool = 
     array([-2., -1.,  3.])
     """
     k = checks.integer("n_components", n_components, 1)
-    D = square_distances(D)
-    n, unit = len(D), D.max()
-    require_memory(24 * n * n, f"scaling {n:,} series", "take a sample of the series")
-    if D.diagonal().max() > 1e-6 * unit:
-        i = int(D.diagonal().argmax())
-        raise ValueError(f"the distance of series {i} from itself is {D[i, i]:g}; pass distances, not similarities")
+    given = Given(D)
+    n, unit = len(given), given.values.max(initial=0)
+    require_memory(16 * n * n, f"scaling {n:,} series", "take a sample of the series")
     coordinates = np.zeros((n, k))
     if unit == 0:
         return Scaling(coordinates, 1.0 if goodness_of_fit else None)
-    B = _inner_products(D, unit)
+    B = _inner_products(given.values, unit)
     values, vectors = _leading_eigenpairs(B, min(k, n))
     rank = numerical_rank(values, n)
     coordinates[:, :rank] = fix_signs(vectors[:, :rank]) * np.sqrt(values[:rank]) * unit
@@ -53,8 +51,8 @@ def classical_scaling(D: Any, n_components: int = 2, *, goodness_of_fit: bool = 
 
 
 def _inner_products(D: Floats, unit: float) -> Floats:
-    B = D + D.T
-    B /= 2 * unit
+    B = squareform(D, checks=False) if D.ndim == 1 else (D + D.T) / 2
+    B /= unit
     B *= B
     means = B.mean(axis=1)
     B -= means

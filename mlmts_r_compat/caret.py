@@ -54,6 +54,7 @@ def _radial(Z: Floats) -> Standardised:
     """The kernel's width comes from the deciles of the squared distances between random pairs of rows."""
     centres, units = _standardiser(Z)
     scaled, n = (Z - centres) / units, len(Z)
+    stream().uniform(2)  # caret has drawn a seed by now
     first, second = (stream().sample(n, n // 2, replace=True) for _ in range(2))
     squares = ((scaled[first] - scaled[second]) ** 2).sum(axis=1)
     gamma = np.mean(1 / np.quantile(squares[squares > 0], [0.1, 0.9])) if squares.any() else 1.0
@@ -63,7 +64,7 @@ def _radial(Z: Floats) -> Standardised:
 def _forest(Z: Floats) -> Standardised:
     """Standardising changes no tree, but keeps the values within the single precision of scikit-learn's."""
     settings = {"max_features": max(Z.shape[1] // 3, 1), "min_samples_split": 6}
-    return Standardised(RandomForestRegressor(500, random_state=int(stream().index(2**31 - 1)), **settings))
+    return Standardised(RandomForestRegressor(500, random_state=stream().index(10**7), **settings))
 
 
 MODELS: dict[str, Callable[[Floats], Any]] = {

@@ -125,7 +125,7 @@ def f4_classifier(
         raise TypeError("f4_classifier() needs classes, the labels of training_data")
     X = r_collection(training_data)
     labels, codes = _labels(classes, len(X))
-    seed = int(stream().index(2**31 - 1))
+    seed = stream().index(10**7)
     folds = forests.stratified_folds(codes, checks.integer("cv_folds", cv_folds, 2, len(X)), seed)
     features = F4Features(
         cast(FeatureMeasure, measure_of("dis_qcd", levels=levels)),

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
 from mlmts_c.classify.base import SeriesClassifier
-from mlmts_c.classify.votes import nearest_in, tally, winners
+from mlmts_c.classify.votes import nearest_in, query_distances, tally, winners
 from mlmts_c.measures import Metric
 from mlmts_c.threads import using_threads
 
@@ -56,7 +56,7 @@ class KNeighborsClassifier(SeriesClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         checks.choice("weights", self.weights, ("uniform", "distance"))
-        X = self._matrix(X) if self._precomputed else self._training_series(X)
+        X = query_distances(X, self.metric_params) if self._precomputed else self._training_series(X)
         self.codes_ = self._training_labels(y, len(X))
         self._count(self.n_neighbors, len(X))
         if self._precomputed:
@@ -73,7 +73,7 @@ class KNeighborsClassifier(SeriesClassifier):
         k = self._count(self.n_neighbors if n_neighbors is None else n_neighbors, n - own)
         with using_threads(self.n_jobs):
             if self._precomputed:
-                found = nearest_in(self.distances_ if own else self._matrix(X, n), k, skip_self=own)
+                found = nearest_in(self.distances_ if own else query_distances(X, None, n), k, skip_self=own)
             else:
                 found = self.metric_.neighbors(None if own else self._new_series(X), k)
         return found if return_distance else found[1]
@@ -103,12 +103,3 @@ class KNeighborsClassifier(SeriesClassifier):
             raise ValueError(f"n_neighbors={k}, but only {available} training series can vote (n_samples={available})")
         return k
 
-    def _matrix(self, D: Any, n_training: int | None = None) -> Floats:
-        if self.metric_params:
-            raise ValueError('metric="precomputed" takes no metric_params')
-        D = check_array(D, dtype=np.float64, ensure_non_negative=True, input_name="the precomputed distances")
-        if D.shape[1] != (n := n_training or len(D)):
-            raise ValueError(
-                f"precomputed distances need a column for each of the {n} training series, but the shape is {D.shape}"
-            )
-        return D

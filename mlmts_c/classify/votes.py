@@ -2,10 +2,24 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from mlmts_c._kernels.blocks import keep_nearest
 from mlmts_c.arrays import Floats, Ints
+from mlmts_c.cluster.distances import given_distances
+
+
+def query_distances(D: Any, metric_params: Any, n_training: int | None = None) -> Floats:
+    """A user's (query, training) matrix; square, if the number of training series is not known yet."""
+    if metric_params:
+        raise ValueError('metric="precomputed" takes no metric_params')
+    D = given_distances(D)[0]
+    if D.ndim != 2 or not D.size or D.shape[1] != (n_training or len(D)):
+        wanted = f"({'series' if n_training else 'n'}, {n_training or 'n'})"
+        raise ValueError(f"precomputed distances need the shape {wanted}, not {D.shape}. Reshape your data")
+    return D
 
 
 def nearest_in(D: Floats, k: int, skip_self: bool = False) -> tuple[Floats, Ints]:

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.matrices import square_distances
+from mlmts_c.cluster.distances import Given
 from mlmts_c.plot import style
 from mlmts_c.scaling import classical_scaling
 
@@ -53,12 +53,12 @@ def heatmap(D: Any, labels: Any = None, *, names: Any = None, title: str = "", a
 
     The axes show up to 60 `names`, or else the labels. Beyond 1,000 series, a cell is the mean of a block.
     """
-    D = square_distances(D)
+    D = Given(D)
     n = len(D)
     classes, codes = style.groups(labels, n)
     names, order = style.names_of(names, n), np.argsort(codes, kind="stable")
     ax = style.axes(ax, (7, 5.8))
-    image = ax.imshow(_block_means(D, order), extent=(-0.5, n - 0.5, n - 0.5, -0.5), vmin=0, cmap="viridis")
+    image = ax.imshow(_block_means(D, order), extent=(-0.5, n - 0.5, n - 0.5, -0.5), vmin=0, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="distance", shrink=0.85)
     sizes = np.bincount(codes)
     ends = np.cumsum(sizes) - 0.5
@@ -76,11 +76,11 @@ def heatmap(D: Any, labels: Any = None, *, names: Any = None, title: str = "", a
     return style.titled(ax, title)
 
 
-def _block_means(D: Floats, order: Ints) -> Floats:
+def _block_means(D: Given, order: Ints) -> Floats:
     if len(D) <= MOST_CELLS:
-        return D[np.ix_(order, order)]
+        return D.matrix(order)
     starts = np.arange(MOST_CELLS) * len(D) // MOST_CELLS
-    rows = np.array([D[members].mean(axis=0)[order] for members in np.split(order, starts[1:])])
+    rows = np.array([D.between(members, order).mean(axis=0) for members in np.split(order, starts[1:])])
     return np.add.reduceat(rows, starts, axis=1) / np.diff(starts, append=len(D))
 
 

@@ -113,12 +113,15 @@ def forecast(
     ax = style.axes(ax)
     ax.axvspan(now, now + X.lengths[1:].max(), color=style.GREY, alpha=0.12, linewidth=0)
     dashes = {"linestyle": "--", "linewidth": 1.5, "marker": "o" if len(ahead) <= 30 else "", "markersize": 3}
+    faint = {"linewidth": 1.1, "alpha": 0.5}
     for j, colour in enumerate(palette):
         ax.plot(np.arange(len(past))[-history:], past[-history:, j], color=colour, linewidth=1.1)
-        for rows, look in zip((ahead, *truth), (dashes, {"linewidth": 1.1, "alpha": 0.5}), strict=False):
+        for rows, look in zip((ahead, *truth), (dashes, faint), strict=False):
             ax.plot(now + np.arange(len(rows) + 1), np.r_[past[-1, j], rows[:, j]], color=colour, **look)
     handles, entries = style.swatches(["black"], **dashes), ["forecast"]
-    if X.n_channels < style.MOST_LEGEND_ENTRIES:
+    if truth:
+        handles, entries = handles + style.swatches(["black"], **faint), [*entries, "actual"]
+    if X.n_channels + len(entries) <= style.MOST_LEGEND_ENTRIES:
         handles, entries = style.swatches(palette) + handles, names + entries
     style.legend(ax, handles, entries)
     return _finish(ax, title)
