@@ -101,7 +101,7 @@ def test_depths_marks_what_the_boxplot_does():
         (lambda X: plot.collection(X, channel=2), "from 0 to 1"),
         (lambda X: plot.series(X), "shape"),
         (lambda X: plot.series(X[0], channel_names=["a"]), "2 channel"),
-        (lambda X: plot.scaling(X), "square matrix"),
+        (lambda X: plot.scaling(abs(X)), "square matrix"),
         (lambda X: plot.heatmap([1, 2, 3], names=["a"]), "each of the 3 series"),
         (lambda X: plot.depths(X), "fitted outlier detector"),
         (lambda X: plot.forecast(X[0], X[0][:, :1]), "same channels"),
