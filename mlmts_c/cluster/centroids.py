@@ -1,0 +1,76 @@
+"""What the estimators that average series share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.cluster.lloyd import Assignment, assign, lloyd, seed
+from mlmts_c.cluster.partition import cluster_count, stacked, warn_of_duplicates
+from mlmts_c.cluster.spaces import Space, space_of
+from mlmts_c.estimator import SeriesEstimator
+from mlmts_c.measures import Arrays, get_measure
+from mlmts_c.pairwise.walk import Progress
+from mlmts_c.threads import using_threads
+
+
+class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, SeriesEstimator):
+    """A clusterer whose centres are averages."""
+
+    def transform(self, X: Any) -> Floats:
+        """The (series, cluster) distances to the centres."""
+        return self._assign(X).distances
+
+    def predict(self, X: Any) -> Ints:
+        """The cluster of each series' nearest centre; of equally near ones, the earlier."""
+        return self._assign(X).labels
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the sum of the squared distances to the nearest centres."""
+        return -self._assign(X).inertia
+
+    def _assign(self, X: Any) -> Assignment:
+        X = self._new_series(X)
+        with using_threads(self.n_jobs):
+            return assign(self._space, self._space.points(X), list(self.cluster_centers_))
+
+    def _new_space(self) -> Space:
+        if self._precomputed:
+            raise ValueError(f"{type(self).__name__} averages the series themselves; for distances, use KMedoids")
+        measure = get_measure(self.metric, **(self.metric_params or {}))
+        return space_of(measure, self.average, checks.integer("dba_steps", self.dba_steps, 1))
+
+    def _training_points(self, X: Any) -> Arrays:
+        """Fit the metric to X."""
+        X, self._space = self._training_series(X), self._new_space()
+        self._n_features_out = cluster_count(self.n_clusters, len(X))
+        self._space.measure.fit(X)
+        return self._space.points(X)
+
+    def _runs(
+        self, points: Arrays, max_iter: int, tol: float, random: np.random.RandomState
+    ) -> Iterator[tuple[Assignment, int, bool]]:
+        """Lloyd's algorithm from each start."""
+        space, k, n_init = self._space, self._n_features_out, checks.integer("n_init", self.n_init, 1)
+        if not isinstance(self.init, str):
+            centres = space.given(self.init)
+            if len(centres) != k:
+                raise ValueError(f"init holds {len(centres)} centres, but n_clusters is {k}")
+            yield lloyd(space, points, assign(space, points, centres), max_iter, tol)
+            return
+        method = checks.choice("init", self.init, ("k-means++", "random"))
+        with closing(Progress(n_init, type(self).__name__, None, unit="start")) as bar:
+            for _ in range(n_init):
+                yield lloyd(space, points, seed(space, points, k, method, random), max_iter, tol)
+                bar.advance(1)
+
+    def _keep(self, state: Assignment, warn: bool = True) -> None:
+        self.labels_, self.inertia_, self.cluster_centers_ = state.labels, state.inertia, stacked(state.centres)
+        if warn and (empty := int((state.counts == 0).sum())):
+            warn_of_duplicates(len(state.centres), f"{empty} cluster(s) stay empty")

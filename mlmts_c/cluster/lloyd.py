@@ -1,0 +1,113 @@
+"""Lloyd's algorithm and its seeding, in any space that can average."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.cluster.spaces import Centres, Space
+from mlmts_c.measures import Arrays
+
+PATIENCE = 3  # an average need not lower the inertia, so a run outlasts this many setbacks while labels still change
+
+
+@dataclass
+class Assignment:
+    """Centres and all series' distances to them. A series equally near two centres joins the earlier."""
+
+    centres: Centres
+    distances: Floats
+
+    @cached_property
+    def labels(self) -> Ints:
+        return self.distances.argmin(axis=1)
+
+    @cached_property
+    def nearest(self) -> Floats:
+        return self.distances[np.arange(len(self.distances)), self.labels]
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.labels, minlength=len(self.centres))
+
+    @cached_property
+    def norm(self) -> float:
+        """The root of the inertia, which cannot overflow or vanish."""
+        largest = float(self.nearest.max())
+        return largest * math.sqrt(np.square(self.nearest / largest).sum()) if largest > 0 else 0.0
+
+    @property
+    def inertia(self) -> float:
+        if not math.isfinite(inertia := self.norm * self.norm):
+            raise ValueError(
+                f"the squares of distances as large as {self.nearest.max():g} overflow; rescale the series"
+            )
+        return inertia
+
+    def with_centre(self, j: int, centre: Floats, distances: Floats) -> Assignment:
+        changed = Assignment([*self.centres[:j], centre, *self.centres[j + 1 :]], self.distances.copy())
+        changed.distances[:, j] = distances
+        return changed
+
+
+def assign(space: Space, points: Arrays, centres: Centres) -> Assignment:
+    return Assignment(centres, space.distances(points, centres))
+
+
+def best_new_centre(
+    space: Space, points: Arrays, nearest: Floats, trials: int, random: np.random.RandomState
+) -> tuple[Floats, Floats]:
+    """Of series drawn in proportion to `nearest` squared, the one that lowers the inertia most, and its distances."""
+    scale = nearest.max() if nearest.any() else 1.0
+    running = np.cumsum(np.square(nearest / scale))
+    drawn = np.searchsorted(running, random.random_sample(trials) * running[-1], side="right")
+    candidates = [points.parts[0][i] for i in np.minimum(drawn, len(points) - 1)]
+    distances = space.distances(points, candidates).T
+    best = np.square(np.minimum(distances, nearest, order="C") / scale).sum(axis=1).argmin()
+    return candidates[best], distances[best]
+
+
+def seed(space: Space, points: Arrays, k: int, method: str, random: np.random.RandomState) -> Assignment:
+    """k of the series as centres: at random, or by greedy k-means++ (Arthur and Vassilvitskii, 2007)."""
+    chosen = random.choice(len(points), k, replace=False) if method == "random" else [random.randint(len(points))]
+    start = assign(space, points, [points.parts[0][i] for i in chosen])
+    centres, columns, nearest = list(start.centres), [start.distances], start.nearest
+    while len(centres) < k:
+        centre, distances = best_new_centre(space, points, nearest, 2 + int(math.log(k)), random)
+        centres.append(centre)
+        columns.append(distances)
+        nearest = np.minimum(nearest, distances)
+    start = Assignment(centres, np.column_stack(columns))
+    stretched = space.with_typical_lengths(points, start.labels, centres) if start.norm else centres
+    return start if stretched is centres else assign(space, points, stretched)
+
+
+def refilled(space: Space, points: Arrays, state: Assignment) -> Assignment:
+    """Each empty cluster restarted from the series farthest from its centre, while one is not on its centre."""
+    for _ in state.centres:
+        if state.counts.all() or not state.norm:
+            break
+        centre = points.parts[0][state.nearest.argmax()]
+        state = state.with_centre(int(state.counts.argmin()), centre, space.distances(points, [centre])[:, 0])
+    return state
+
+
+def lloyd(space: Space, points: Arrays, start: Assignment, max_iter: int, tol: float) -> tuple[Assignment, int, bool]:
+    """The assignment of least inertia that was met, the iterations, and whether they ended before `max_iter` did."""
+    best = state = refilled(space, points, start)
+    setbacks = 0
+    for iteration in range(1, max_iter + 1):
+        before = state
+        state = refilled(space, points, assign(space, points, space.average(points, state.labels, state.centres)))
+        setbacks = 0 if state.norm < best.norm * math.sqrt(1 - tol) else setbacks + 1
+        # A seed is one of the series, not an average; it stays only if it fits exactly.
+        if state.norm < best.norm or (iteration == 1 and best.norm):
+            best = state
+        unchanged = np.array_equal(before.labels, state.labels)
+        if (unchanged and (setbacks or space.settles_at_once)) or setbacks == PATIENCE or not best.norm:
+            return best, iteration, True
+    return best, max_iter, False

@@ -1,0 +1,146 @@
+"""k-means on batches, for large collections and streams."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from mlmts_c import checks
+from mlmts_c.cluster.centroids import CentroidClusterer
+from mlmts_c.cluster.lloyd import Assignment, assign, best_new_centre, refilled
+from mlmts_c.cluster.partition import stacked
+from mlmts_c.measures import Arrays, Metric
+from mlmts_c.threads import using_threads
+
+START_BATCHES = 3  # the size of the sample that `fit` starts from
+START_ITERATIONS, START_TOLERANCE = 20, 1e-3
+SMOOTHING = 0.1  # the weight of the latest batch in the running inertia
+TRIALS = 3
+
+
+class MiniBatchKMeans(CentroidClusterer):
+    """k-means that learns from one batch at a time (Sculley, 2010), from a collection or from a stream.
+
+    The first series are clustered as by `KMeans`. Then each batch moves each centre toward the average of its members,
+    by their share of all that it has had. Where a batch holds a group that no centre fits, and a centre there gains
+    more than giving up another costs, that centre moves to it, so the order of a stream matters little.
+
+    Parameters
+    ----------
+    batch_size : the series in each of `fit`'s batches; `partial_fit` takes what it is given as one batch
+    max_iter : the most passes of `fit` over the collection
+    max_no_improvement : `fit` ends after this many batches in a row that set no new low of the running inertia
+    others : as in `KMeans`. A metric that is fitted to a collection is fitted to the first call's series.
+
+    Attributes
+    ----------
+    labels_, inertia_ : of the series of the last call, under the centres that it left
+    cluster_centers_ : as in `KMeans`
+    counts_ : the series that each centre has learnt from
+    n_steps_, n_iter_ : the batches, and the passes that `fit` began
+
+    >>> model = MiniBatchKMeans(2, metric="euclidean", init=[[0, 0], [9, 9]])
+    >>> model.partial_fit([[0, 1], [8, 8]]).partial_fit([[0, 3]]).cluster_centers_[:, :, 0]
+    array([[0., 2.],
+           [8., 8.]])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        metric: Metric = "dtw",
+        metric_params: dict[str, Any] | None = None,
+        average: str = "auto",
+        init: Any = "k-means++",
+        n_init: int = 3,
+        batch_size: int = 256,
+        max_iter: int = 20,
+        max_no_improvement: int = 10,
+        dba_steps: int = 1,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.metric_params = metric_params
+        self.average = average
+        self.init = init
+        self.n_init = n_init
+        self.batch_size = batch_size
+        self.max_iter = max_iter
+        self.max_no_improvement = max_no_improvement
+        self.dba_steps = dba_steps
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        size, max_iter = checks.integer("batch_size", self.batch_size, 1), checks.integer("max_iter", self.max_iter, 1)
+        patience = checks.integer("max_no_improvement", self.max_no_improvement, 1)
+        self._random = check_random_state(self.random_state)
+        with using_threads(self.n_jobs):
+            points = self._training_points(X)
+            sample = self._random.permutation(len(points))[: START_BATCHES * max(size, self._n_features_out)]
+            running = least = self._start(points[sample]).norm / np.sqrt(len(sample))
+            self.n_iter_ = setbacks = 0
+            while self.n_iter_ < max_iter and setbacks < patience:
+                self.n_iter_ += 1
+                for batch in np.array_split(self._random.permutation(len(points)), -(-len(points) // size)):
+                    running += SMOOTHING * (self._learn(points[batch]) / np.sqrt(len(batch)) - running)
+                    least, setbacks = (running, 0) if running < least else (least, setbacks + 1)
+                    if setbacks == patience:
+                        break
+            self._keep(refilled(self._space, points, assign(self._space, points, list(self.cluster_centers_))))
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from one batch. The first needs at least `n_clusters` series."""
+        with using_threads(self.n_jobs):
+            if hasattr(self, "cluster_centers_"):
+                points = self._space.points(self._new_series(X))
+                self._learn(points)
+                state = assign(self._space, points, list(self.cluster_centers_))
+            else:
+                self._random = check_random_state(self.random_state)
+                state = self._start(self._training_points(X))
+        self._keep(state, warn=False)
+        return self
+
+    def _start(self, points: Arrays) -> Assignment:
+        runs = self._runs(points, START_ITERATIONS, START_TOLERANCE, self._random)
+        state = min((run[0] for run in runs), key=lambda state: state.norm)
+        self.cluster_centers_, self.counts_, self.n_steps_ = stacked(state.centres), state.counts, 1
+        return state
+
+    def _learn(self, points: Arrays) -> float:
+        """One step. Returns the root of the batch's inertia before it."""
+        before = assign(self._space, points, list(self.cluster_centers_))
+        state, counts = self._relocated(points, before)
+        if state.norm:
+            targets = self._space.average(points, state.labels, state.centres)
+            shares = state.counts / np.maximum(counts + state.counts, 1)
+            moves = zip(state.centres, targets, shares, strict=True)
+            state.centres = [centre + share * (target - centre) for centre, target, share in moves]
+        self.cluster_centers_, self.counts_ = stacked(state.centres), counts + state.counts
+        self.n_steps_ += 1
+        return before.norm
+
+    def _relocated(self, points: Arrays, state: Assignment) -> tuple[Assignment, Any]:
+        """The assignment and the past counts, after centres have moved to groups that are worth more than theirs."""
+        space, counts = self._space, self.counts_.copy()
+        for _ in state.centres[1:]:
+            apart = space.separations(state.centres)
+            np.fill_diagonal(apart, np.inf)
+            losses = np.sqrt(counts) * apart.min(axis=1)  # the root of the inertia added by joining the next centre
+            j = int(losses.argmin())
+            if losses[j] >= state.norm:
+                break
+            centre, distances = best_new_centre(space, points, state.nearest, TRIALS, self._random)
+            moved = state.with_centre(j, centre, distances)
+            if np.hypot(moved.norm, losses[j]) >= state.norm:
+                break
+            counts[apart[j].argmin()] += counts[j]
+            counts[j], state = 0, moved
+        return state, counts

@@ -1,0 +1,79 @@
+"""One series that stands for a collection."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats
+from mlmts_c.cluster.distances import Computed
+from mlmts_c.cluster.lloyd import assign, lloyd
+from mlmts_c.cluster.spaces import averages_of, space_of, typical_length
+from mlmts_c.collection import Collection, as_collection
+from mlmts_c.measures import Measure, Metric, get_measure
+from mlmts_c.pairwise import FittedMetric
+from mlmts_c.preprocessing import resample
+from mlmts_c.threads import using_threads
+
+METHODS = ("auto", "mean", "medoid", "dba", "shape")
+START_SAMPLE = 32
+
+
+def prototype(
+    X: Any,
+    method: str = "auto",
+    metric: Metric | None = None,
+    *,
+    length: int | None = None,
+    init: Any = None,
+    max_iter: int = 30,
+    tol: float = 1e-5,
+    n_jobs: int | None = None,
+    **params: Any,
+) -> Floats:
+    """The (time, channel) series that stands for the collection X, whose lengths may differ.
+
+    Parameters
+    ----------
+    method : "mean": the mean at each time, of the series resampled to one length.
+        "medoid": the series with the least sum of distances from the others; of equals, the earliest.
+        "dba": the series with a locally least sum of squared elastic distances (Petitjean et al., 2011).
+        "shape": k-Shape's centre.
+        "auto": whichever of "dba", "shape" and "mean" suits the metric, and otherwise "medoid".
+    metric, params : as in `pdist`; by default "dtw", or "sbd" for "shape"
+    length : of an average; by default that of `init`, or the series' median length
+    init : where "dba" and "shape" start; by default the medoid of 32 series spread evenly over X
+    max_iter, tol : they end when an iteration lowers the sum of squares by less than the share `tol`
+
+    >>> prototype([[0, 2, 0, 0], [0, 0, 4, 0]], "dba").ravel()
+    array([0., 3., 0., 0.])
+    """
+    X, method = as_collection(X), checks.choice("method", method, METHODS)
+    measure = get_measure(("sbd" if method == "shape" else "dtw") if metric is None else metric, **params)
+    if method == "auto":
+        method = next((name for name in averages_of(measure) if name in METHODS), "medoid")
+    if (init is not None and method in ("mean", "medoid")) or (length is not None and method == "medoid"):
+        raise ValueError(f"{'length' if init is None else 'init'} does not apply to the {method}")
+    with using_threads(n_jobs):
+        if method == "medoid":
+            return _medoid(X, measure).copy()
+        if length is None and init is None:
+            length = typical_length(X.lengths)
+        if method == "mean":
+            return (X if length == X.length else resample(X, length)).to_array().mean(axis=0)
+        space = space_of(measure, method, steps=1)
+        space.measure.fit(X)
+        if init is None:
+            init = _medoid(X[:: -(-len(X) // START_SAMPLE)], measure)
+        points, start = space.points(X), space.given(resample([init], length))
+        max_iter, tol = checks.integer("max_iter", max_iter, 1), checks.number("tol", tol, 0, 1)
+        return lloyd(space, points, assign(space, points, start), max_iter, tol)[0].centres[0]
+
+
+def _medoid(X: Collection, measure: Measure) -> Floats:
+    sums = np.zeros(len(X))
+    for _, cols, values in Computed(FittedMetric(X, measure)).blocks():
+        sums[cols] += values.sum(axis=0)
+    return X[int(sums.argmin())]

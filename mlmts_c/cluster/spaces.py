@@ -1,0 +1,216 @@
+"""The spaces in which series can be averaged: how far each series is from a centre, and how a centre moves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c._kernels.clustering import group_sums
+from mlmts_c._kernels.lockstep import reduce_rows
+from mlmts_c.arrays import Floats, Ints, allocate
+from mlmts_c.collection import Collection, as_collection, offsets_of
+from mlmts_c.measures import Arrays, FeatureMeasure, Measure
+from mlmts_c.pairwise.job import Job
+from mlmts_c.preprocessing import resample, z_normalize
+from mlmts_c.threads import serial_blas
+
+AVERAGES = ("auto", "mean", "dba", "shape", "features")
+LOCK_STEP = ("euclidean", "minkowski", "manhattan", "chebyshev", "pearson", "spearman", "kendall", "dft", "dwt")
+POWER_ITERATIONS, POWER_TOLERANCE = 200, 1e-7
+
+Centres = list[Floats]
+
+
+@dataclass
+class Space:
+    """A fitted measure with a way to average. A collection's points are (what is averaged, what is compared)."""
+
+    measure: Any
+    steps: int  # of an average that is itself found by iteration
+
+    settles_at_once = False  # the centres depend on the labels alone
+
+    def points(self, X: Collection) -> Arrays:
+        return Arrays(X, self.measure.represent(X))
+
+    def given(self, centres: Any) -> Centres:
+        """A user's centres, checked."""
+        centres = as_collection(centres)
+        self.measure.check(centres)
+        return [np.array(centre) for centre in centres]
+
+    def distances(self, points: Arrays, centres: Sequence[Floats]) -> Floats:
+        """(series, centre). The series is the query."""
+        series, represented = points
+        job = Job(self.measure, represented, self._represent(centres), a_names=series.names)
+        out = allocate(job.shape, "the distances to the centres", "use fewer clusters")
+        for block in job.blocks():
+            out[block.rows, block.cols] = job.compute(block)
+        return out
+
+    def separations(self, centres: Centres) -> Floats:
+        """The distances among the centres."""
+        return self.distances(self.points(_collection(centres)), centres)
+
+    def average(self, points: Arrays, labels: Ints, centres: Centres) -> Centres:
+        """The centres moved to their members; one with no members stays."""
+        moved = list(centres)
+        for j, members in _members(labels):
+            moved[j] = self._average(points, members, centres[j])
+        return moved
+
+    def with_typical_lengths(self, points: Arrays, labels: Ints, centres: Centres) -> Centres:
+        """The centres at the lengths that they are to keep; the same list if none changes."""
+        return centres
+
+    def _average(self, points: Arrays, members: Ints, centre: Floats) -> Floats:
+        raise NotImplementedError
+
+    def _represent(self, centres: Sequence[Floats]) -> Any:
+        return self.measure.represent(_collection(centres))
+
+
+class MeanSpace(Space):
+    """The mean at each time."""
+
+    settles_at_once = True
+
+    def points(self, X: Collection) -> Arrays:
+        X.to_array("the mean")
+        return super().points(X)
+
+    def average(self, points: Arrays, labels: Ints, centres: Centres) -> Centres:
+        values, counts = np.asarray(points.parts[0]), np.bincount(labels, minlength=len(centres))
+        if any(centre.shape != values.shape[1:] for centre in centres):
+            raise ValueError(f"a mean needs series and centres of one length, but the series' is {values.shape[1]}")
+        sums = group_sums(values.reshape(len(values), -1), labels, len(centres))
+        return [(sums[j] / counts[j]).reshape(old.shape) if counts[j] else old for j, old in enumerate(centres)]
+
+
+class FeatureSpace(MeanSpace):
+    """The measure's feature vectors under the Euclidean distance, and their mean."""
+
+    def points(self, X: Collection) -> Arrays:
+        return Arrays(self.measure.features(X))
+
+    def given(self, centres: Any) -> Centres:
+        centres, m = np.array(centres, dtype=np.float64, order="C"), self.measure.n_features()
+        if centres.ndim != 2 or centres.shape[1] != m or not np.isfinite(centres).all():
+            raise ValueError(
+                f"centres under {self.measure.name!r} are rows of {m} finite features, as features() gives"
+            )
+        return list(centres)
+
+    def distances(self, points: Arrays, centres: Sequence[Floats]) -> Floats:
+        out = allocate((len(points), len(centres)), "the distances to the centres", "use fewer clusters")
+        reduce_rows(points.parts[0], np.stack(centres), out, "squares", root=True)
+        return out
+
+    def separations(self, centres: Centres) -> Floats:
+        return self.distances(Arrays(np.stack(centres)), centres)
+
+
+class WarpedSpace(Space):
+    """DTW barycenter averaging (Petitjean, Ketterlin and Gançarski, 2011), along the measure's own alignments."""
+
+    def with_typical_lengths(self, points: Arrays, labels: Ints, centres: Centres) -> Centres:
+        series = points.parts[0]
+        if series.length is not None:
+            return centres
+        stretched = list(centres)
+        for j, members in _members(labels):
+            stretched[j] = resample([centres[j]], typical_length(series.lengths[members]))[0]
+        return stretched
+
+    def _average(self, points: Arrays, members: Ints, centre: Floats) -> Floats:
+        series = points.parts[0][members]
+        for _ in range(self.steps):
+            before, centre = centre, self.measure.barycenter_step(centre, series)[0]
+            if np.array_equal(before, centre):
+                break
+        return centre
+
+
+class ShapeSpace(Space):
+    """k-Shape's extraction (Paparrizos and Gravano, 2015): shift the members to the centre, then take, channel by
+    channel, the z-normalised shape with the largest sum of squared correlations with them."""
+
+    def _average(self, points: Arrays, members: Ints, centre: Floats) -> Floats:
+        represented = points.parts[1][members]
+        shifted = _shifted(
+            represented.parts[0], self.measure.shifts(self._represent([centre]), represented), len(centre)
+        )
+        shifted -= shifted.mean(axis=2, keepdims=True)
+        with serial_blas:
+            return z_normalize(_leading_shapes(shifted).T[None])[0]
+
+
+def _collection(centres: Sequence[Floats]) -> Collection:
+    return Collection(np.concatenate(centres), offsets_of([len(centre) for centre in centres]))
+
+
+def _shifted(series: Collection, shifts: Ints, length: int) -> Floats:
+    """(channel, series, time): series[t − shift] for t below `length`, and 0 beyond a series' ends."""
+    gap = np.arange(1, len(series) + 1) * length  # zeros before each series, and after the last
+    padded = np.zeros((series.n_channels, len(series.values) + gap[-1] + length))
+    padded[:, np.arange(len(series.values)) + np.repeat(gap, series.lengths)] = series.values.T
+    windows = np.lib.stride_tricks.sliding_window_view(padded, length, axis=1)
+    return windows[np.arange(series.n_channels)[:, None], series.offsets[:-1] + gap - shifts.T]
+
+
+def _leading_shapes(batch: Floats) -> Floats:
+    """The leading right singular vector of each (series, time) matrix, on the side of its rows' sum.
+
+    Aligned members resemble their sum, so the power method needs few steps from there.
+    """
+    total, first = batch.sum(axis=1), batch[np.arange(len(batch)), np.abs(batch).sum(axis=2).argmax(axis=1)]
+    shapes = _unit(total + 1e-3 * first)  # members that cancel leave no sum
+    for _ in range(POWER_ITERATIONS):
+        before, shapes = shapes, _unit(((batch @ shapes[:, :, None]).transpose(0, 2, 1) @ batch)[:, 0])
+        if np.abs(shapes - before).max() < POWER_TOLERANCE:
+            break
+    return np.where(np.einsum("dt,dt->d", shapes, total)[:, None] < 0, -shapes, shapes)
+
+
+def _unit(rows: Floats) -> Floats:
+    largest = np.abs(rows).max(axis=1, keepdims=True)
+    return rows / np.where(largest > 0, largest, 1)
+
+
+def _members(labels: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each label that occurs, with its positions."""
+    order, bounds = np.argsort(labels, kind="stable"), offsets_of(np.bincount(labels)).tolist()
+    return ((j, order[bounds[j] : bounds[j + 1]]) for j in range(len(bounds) - 1) if bounds[j] < bounds[j + 1])
+
+
+def typical_length(lengths: Ints) -> int:
+    return int(np.median(lengths))
+
+
+def averages_of(measure: Measure) -> dict[str, type[Space]]:
+    """The averages that suit a measure, the best first."""
+    suits = {
+        "dba": (hasattr(measure, "barycenter_step"), WarpedSpace),
+        "shape": (hasattr(measure, "shifts"), ShapeSpace),
+        "mean": (measure.name in LOCK_STEP, MeanSpace),
+        "features": (isinstance(measure, FeatureMeasure), FeatureSpace),
+    }
+    return {name: space for name, (suited, space) in suits.items() if suited}
+
+
+def space_of(measure: Measure, average: str, steps: int) -> Space:
+    """The space of an average, which "auto" picks, under a measure that is yet to be fitted."""
+    suited = averages_of(measure)
+    if checks.choice("average", average, AVERAGES) == "auto" and not suited:
+        raise ValueError(
+            f"metric {measure.name!r} has no average of its own; use KMedoids, which takes any metric, or "
+            'average="mean" for the mean at each time'
+        )
+    spaces = suited | {"mean": MeanSpace}
+    if average not in ("auto", *spaces):
+        raise ValueError(f"metric {measure.name!r} has no {average!r} average; it has {', '.join(map(repr, spaces))}")
+    return spaces[next(iter(spaces)) if average == "auto" else average](measure, steps)
