@@ -1,0 +1,89 @@
+"""Density-based clustering, on scikit-learn."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn import cluster
+
+from mlmts_c import checks
+from mlmts_c._kernels.blocks import keep_nearest
+from mlmts_c.arrays import allocate, require_memory
+from mlmts_c.cluster.distances import Distances
+from mlmts_c.cluster.partition import DistanceClusterer
+from mlmts_c.measures import Metric
+from mlmts_c.threads import using_threads
+
+BYTES_PER_NEIGHBOUR = 64  # with scikit-learn's copies
+
+
+class DBSCAN(DistanceClusterer):
+    """Clusters of series that lie densely together, with the others left as noise (Ester et al., 1996).
+
+    The distances are walked in blocks, and only those within `eps` are kept.
+
+    Parameters
+    ----------
+    eps : the radius of a neighbourhood. Distances have no common scale, so the default comes from the data: of the
+        radii that the series need to be cores, the boxplot's upper fence, Q3 + 1.5 (Q3 − Q1). It costs a second pass.
+    min_samples : the series within `eps`, itself included, that make a series a core of a cluster
+    metric, metric_params : as in `pdist`. With "precomputed", X is a square or condensed matrix.
+
+    Attributes
+    ----------
+    labels_ : −1 is noise
+    core_sample_indices_ : the positions of the cores
+    eps_ : the radius used
+
+    >>> DBSCAN(1.5, min_samples=2).fit_predict([[0, 1], [0, 2], [9, 9], [0, 1, 1]])
+    array([ 0,  0, -1,  0])
+    """
+
+    def __init__(
+        self,
+        eps: float | None = None,
+        *,
+        min_samples: int = 5,
+        metric: Metric = "dtw",
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.eps = eps
+        self.min_samples = min_samples
+        self.metric = metric
+        self.metric_params = metric_params
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        min_samples = checks.integer("min_samples", self.min_samples, 1)
+        with using_threads(self.n_jobs):
+            distances = self._training_distances(X)
+            self.eps_ = _fence(distances, min_samples) if self.eps is None else checks.number("eps", self.eps, 0)
+            graph = _neighbourhoods(distances, self.eps_)
+        found = cluster.DBSCAN(1, min_samples=min_samples, metric="precomputed").fit(graph)
+        self.labels_, self.core_sample_indices_ = found.labels_, found.core_sample_indices_
+        return self
+
+
+def _fence(distances: Distances, min_samples: int) -> float:
+    n = len(distances)
+    nearest = allocate((n, min(max(min_samples, 2), n)), "the nearest neighbours", "give eps, or fewer min_samples")
+    nearest.fill(np.inf)
+    positions = np.zeros(nearest.shape, dtype=np.int64)
+    for rows, cols, values in distances.blocks():
+        keep_nearest(values, rows.start, cols.start, False, nearest, positions)
+    low, high = np.quantile(nearest[:, -1], [0.25, 0.75])
+    return float(high + 1.5 * (high - low))
+
+
+def _neighbourhoods(distances: Distances, eps: float) -> Any:
+    """A sparse matrix with a 1 for each pair within eps."""
+    n, pairs, count = len(distances), [], 0
+    for rows, cols, values in distances.blocks():
+        i, j = np.divmod(np.flatnonzero(values <= eps), values.shape[1])
+        pairs.append(np.stack([i + rows.start, j + cols.start]))
+        count += len(i)
+        require_memory(BYTES_PER_NEIGHBOUR * count, f"keeping the pairs within eps={eps:g}", "use a smaller eps")
+    return sparse.csr_matrix((np.ones(count), tuple(np.concatenate(pairs, axis=1))), shape=(n, n))
