@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from pkgutil import resolve_name
 
-from validation import parity
 from validation.r_session import RUnavailableError
 
 
@@ -14,27 +14,39 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m validation", description=__doc__)
     commands = parser.add_subparsers(required=True)
 
-    def command(name: str, summary: str, page: str | None = None) -> argparse.ArgumentParser:
+    def command(name: str, run: str, summary: str, page: str = "", only: str = "functions") -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
-        sub.add_argument("functions", nargs="*", metavar="FUNCTION", help="only these functions")
+        sub.set_defaults(run=f"validation.{run}")
+        if name == "file":
+            sub.add_argument("path", metavar="FILE", help="any file that mlmts_c.read takes")
+        sub.add_argument(only, nargs="*", metavar=only[:-1].upper(), help=f"only these {only}")
         if page:
             sub.add_argument("--write-docs", action="store_true", help=f"put the tables into docs/{page}")
         return sub
 
-    command("live", "run every case on both sides", "parity.md").set_defaults(run=parity.live)
-    command("record", "the same, and record R's answers").set_defaults(run=parity.live, record=True)
-    command("replay", "run every case against the recordings, without R").set_defaults(run=parity.replay)
+    command("live", "parity:live", "run every case on both sides", "parity.md")
+    command("record", "parity:live", "the same, and record R's answers").set_defaults(record=True)
+    command("replay", "parity:replay", "run every case against the recordings, without R")
+    command("speed", "speed:run", "time the port against live R", "benchmarks.md")
+    paper = command("paper", "paper:run", "reproduce the paper's results, without R", "paper.md", only="sections")
+    paper.add_argument("--download", action="store_true", help="fetch the datasets that are not on this machine")
+    file = command("file", "own_file:compare", "compare the distances, or the functions named, on your own series")
+    file.add_argument("--series", type=int, default=4, help="use the first so many series (default 4, as R is slow)")
+    file.add_argument("--rows", type=int, default=100, help="and at most so many rows of each (default 100)")
+    file.add_argument(
+        "--set", dest="settings", action="append", default=[], metavar="NAME=VALUE", help="an argument, by R's name"
+    )
     return parser
 
 
 def main(arguments: list[str]) -> int:
     parser = _parser()
     options = vars(parser.parse_args(arguments or ["live"]))
-    if options.get("write_docs") and options.get("functions"):
-        parser.error("--write-docs rewrites the whole table, so it takes no FUNCTION")
+    if options.get("write_docs") and (options.get("functions") or options.get("sections")):
+        parser.error("--write-docs rewrites whole tables, so it goes only with a full run")
     os.environ.setdefault("MPLBACKEND", "Agg")
     try:
-        return 0 if options.pop("run")(**options) else 1
+        return 0 if resolve_name(options.pop("run"))(**options) else 1
     except (RUnavailableError, OSError, ValueError) as error:
         print(f"validation: {error}", file=sys.stderr)
         return 2
