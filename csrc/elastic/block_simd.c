@@ -3,7 +3,7 @@
 
 #include "kernels.h"
 
-enum { FEWEST_TASKS = 64, MOST_ROWS = 256 };
+enum { TASKS_PER_THREAD = 48, MOST_ROWS = 256 };
 
 typedef struct {
     const mts_elastic *settings;
@@ -116,8 +116,9 @@ static mts_status fill(const mts_run *run, const mts_elastic_job *job, const int
     p.groups = mts_ceil_div(p.b->count, LANES);
     /* A task should be long enough to repay packing its group, yet leave the threads plenty to share. */
     double cells = (double)p.n * (double)window_width(&p.settings->window, p.n, p.m) * (double)p.a->width;
-    p.rows_per_task = mts_min(16 + (int64_t)(1e5 / (cells + 1)), MOST_ROWS);
-    p.rows_per_task = mts_max(1, mts_min(p.rows_per_task, sweeps(p.a, p.b) / FEWEST_TASKS));
+    p.rows_per_task = mts_min(32 + (int64_t)(1e5 / (cells + 1)), MOST_ROWS);
+    if (run->threads > 1)
+        p.rows_per_task = mts_max(1, mts_min(p.rows_per_task, sweeps(p.a, p.b) / (TASKS_PER_THREAD * run->threads)));
     p.chunks = mts_ceil_div(p.a->count, p.rows_per_task);
     workspace space;
     return mts_for(run, p.groups * p.chunks, layout(&space, &p, NULL), task, &p);

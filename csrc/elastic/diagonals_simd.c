@@ -51,7 +51,7 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
     double *older = buffers->diagonal[0], *old = buffers->diagonal[1], *current = buffers->diagonal[2];
     double top = old[0] = border_step(v.rule, vec_all(ys[end * m + m - 1]))[0];
     double side = old[1] = border_step(v.rule, vec_all(xs[end * n]))[0];
-    older[0] = corner_value(v.rule, costs(v, xs, n, ys + m - 1, m, d))[0];
+    older[0] = refunds_first_cost(v.rule) ? -costs(v, xs, n, ys + m - 1, m, d)[0] : 0;
     cell c = {.alpha = vec_all(s->alpha), .beta = vec_all(s->beta)};
     for (int64_t k = 0, first = 0, last = 0, cells = 0; k < n + m - 1; k++) {
         first += first + rows[first].hi <= k;
@@ -61,6 +61,7 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
         for (int64_t i = first; i <= last; i += VEC_WIDTH) {
             const double *x = xs + i, *y = ys + (shift + i);
             c.diagonal = vec_load(older + i), c.up = vec_load(old + i), c.left = vec_load(old + i + 1);
+            c.least = vec_min(vec_min(c.diagonal, c.left), c.up);
             c.cost = costs(v, x, n, y, m, d);
             c.difference = vec_load(x) - vec_load(y);
             c.x_last = vec_load(x + end * n), c.y_last = vec_load(y + end * m);

@@ -7,6 +7,7 @@
 
 #define lanes_layout MTS_SIMD(lanes_layout)
 #define lanes_load MTS_SIMD(lanes_load)
+#define lanes_costs MTS_SIMD(lanes_costs)
 #define lanes_sweep MTS_SIMD(lanes_sweep)
 #define lanes_trace MTS_SIMD(lanes_trace)
 #define lanes_path MTS_SIMD(lanes_path)
@@ -39,7 +40,7 @@ enum { CELLS_PER_POLL = 1 << 21 };
 
 /* ---- One series x against several y, one in each lane. ---- */
 
-enum { VECTORS = 2, LANES = VECTORS * VEC_WIDTH };
+enum { VECTORS = 2, LANES = VECTORS * VEC_WIDTH, ROWS = 4 };
 
 #if VEC_WIDTH < 8
 typedef uint16_t lane_steps;
@@ -55,7 +56,7 @@ typedef struct {
     const mts_elastic *settings;
     int64_t length[LANES], longest;
     int64_t tabled_for; /* the length of x that lo, hi, any, all and lag were made for, or 0 */
-    lane_values *y;     /* (time, width) */
+    lane_values *y;     /* number c of point j is y[c * longest + j] */
     lane_values *row;   /* the last finished row, after its border cell */
     lane_values *lo, *hi, *lag;
     mts_span *any, *all; /* the columns of each row that are in some lane's window, and in every lane's */
@@ -65,6 +66,9 @@ typedef struct {
 
 void lanes_layout(lanes *group, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor);
 void lanes_load(lanes *group, const points *y, int count);
+/* costs[j][r], before cost_last, of point r of x against y's point j, for 1 or ROWS points of x and `columns` of y. */
+void lanes_costs(const lanes *group, int rows, const double *x, int64_t stride, const lane_values *y, int64_t columns,
+                 lane_values (*costs)[ROWS]);
 /* Returns false, with no values, as soon as all lanes are sure to end above `limit`. */
 bool lanes_sweep(lanes *group, points x, double limit, double values[LANES], mts_worker *worker);
 /* As lanes_sweep, and allocates group->steps, which the caller frees. */

@@ -7,7 +7,7 @@
 
 #include "kernels.h"
 
-enum { ROWS = 4, ROWS_PER_BOUND = 8 };
+enum { ROWS_PER_BOUND = 8, CHUNK = 24 /* columns whose costs are worked out together */ };
 
 void lanes_layout(lanes *group, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor) {
     int64_t windowed = s->window.kind == MTS_FULL ? 0 : n;
@@ -35,12 +35,12 @@ void lanes_load(lanes *group, const points *y, int count) {
         source[lane] = own->values;
     }
     double *restrict packed = (double *)group->y;
-    for (int64_t j = 0; j < shortest; j++)
-        for (int64_t c = 0; c < width; c++, packed += LANES)
+    for (int64_t c = 0; c < width; c++) {
+        for (int64_t j = 0; j < shortest; j++, packed += LANES)
             MTS_EACH (lane, LANES) packed[lane] = source[lane][j * stride + c];
-    for (int64_t j = shortest; j < group->longest; j++)
-        for (int64_t c = 0; c < width; c++, packed += LANES)
+        for (int64_t j = shortest; j < group->longest; j++, packed += LANES)
             MTS_EACH (lane, LANES) packed[lane] = source[lane][mts_min(j, group->length[lane] - 1) * stride + c];
+    }
 }
 
 static void make_tables(lanes *group, int64_t n) {
@@ -73,68 +73,71 @@ static mts_span any_columns(const lanes *group, int64_t i) {
     return group->settings->window.kind == MTS_FULL ? (mts_span){0, group->longest} : group->any[i];
 }
 
-/* The costs of `rows` points of x against one point of every y, from the coordinate `first` on. */
-MTS_INLINE void tile_costs(variant v, int rows, const double *x, int64_t stride, const lane_values *y, int64_t first,
-                           int64_t coordinates, vec cost[ROWS][VECTORS]) {
-    MTS_EACH (r, rows)
-        MTS_EACH (p, VECTORS) cost[r][p] = cost_first(v.cost, vec_all(x[r * stride + first]) - y[first].part[p]);
-    for (int64_t c = first + 1; !v.single && c < first + coordinates; c++)
-        MTS_EACH (r, rows)
-            MTS_EACH (p, VECTORS) cost[r][p] = cost_next(v.cost, cost[r][p], vec_all(x[r * stride + c]) - y[c].part[p]);
-    MTS_EACH (r, rows)
-        MTS_EACH (p, VECTORS) cost[r][p] = cost_last(v.cost, cost[r][p]);
-}
-
 /* Which predecessor gives `value`: the diagonal before the one above, and that before the one on the left. */
 MTS_INLINE lane_steps step_taken(variant v, const cell *c, vec value) {
     cell diagonal = *c, up = *c;
     diagonal.up = diagonal.left = up.diagonal = up.left = vec_all(INFINITY);
+    diagonal.least = c->diagonal, up.least = c->up;
     return vec_bits(cell_value(v, &diagonal) == value) | vec_bits(cell_value(v, &up) == value) << LANES;
 }
 
+/* What a strip carries from one column to the next. Where only the least predecessor is read, `left` holds the lesser
+ * of the left and the diagonal one, which halves the registers. */
 typedef struct {
     vec left[ROWS][VECTORS], diagonal[VECTORS];
 } frontier;
 
+typedef struct {
+    int64_t first; /* the column of entry 0 */
+    lane_values cost[CHUNK][ROWS], earlier[CHUNK][ROWS];
+} chunk;
+
+MTS_INLINE bool folded(variant v, bool traced) { return reads_only_least(v.rule) && !traced; }
+
 /* Advance the strip that starts at row i over some columns. `masked` is for those outside the window somewhere. */
 MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lanes *group, points x, int64_t i,
-                        mts_span columns, frontier *edge) {
-    const int64_t width = group->settings->width, coordinates = v.single ? 1 : group->settings->coordinates;
+                        mts_span columns, const chunk *costs, frontier *edge) {
+    const int64_t width = group->settings->width, pitch = group->longest;
     const double *point = x.values + i * x.stride;
-    const lane_values *y = group->y + columns.lo * width, *lo = group->lo, *hi = group->hi;
+    const lane_values *y = group->y + columns.lo, *lo = group->lo, *hi = group->hi;
     const lane_values *lag = has_lag(v.rule) ? group->lag + i + group->longest - 1 : NULL;
     lane_values *above = group->row + 1;
     lane_steps *steps = traced ? group->steps + group->row_start[i] + columns.lo : NULL;
     cell c = {.alpha = vec_all(group->settings->alpha), .beta = vec_all(group->settings->beta)};
-    for (int64_t j = columns.lo; j < columns.hi; j++, y += width) {
-        vec cost[ROWS][VECTORS], earlier[ROWS][VECTORS], diagonal[VECTORS], up[VECTORS];
+    vec column = vec_all((double)columns.lo);
+    for (int64_t j = columns.lo, k = v.single ? 0 : j - costs->first; j < columns.hi; j++, k++, y++) {
+        vec diagonal[VECTORS], up[VECTORS];
         lane_steps step = 0;
-        tile_costs(v, rows, point, x.stride, y, 0, coordinates, cost);
-        if (has_earlier_cost(v.rule)) tile_costs(v, rows, point, x.stride, y, coordinates, coordinates, earlier);
+        __asm__("" : "+r"(point)); /* x is cheaper to load again than to keep in registers that the chains need */
         MTS_EACH (p, VECTORS) {
             diagonal[p] = edge->diagonal[p];
             edge->diagonal[p] = up[p] = above[j].part[p];
         }
         MTS_EACH (r, rows)
             MTS_EACH (p, VECTORS) {
+                const double *own = point + r * x.stride;
                 c.diagonal = diagonal[p], c.up = up[p], c.left = edge->left[r][p];
-                c.cost = cost[r][p];
-                c.difference = vec_all(point[r * x.stride]) - y[0].part[p];
-                c.x_last = vec_all(point[r * x.stride + width - 1]), c.y_last = y[width - 1].part[p];
-                if (has_earlier_cost(v.rule)) c.earlier_cost = earlier[r][p];
+                c.least = vec_min(folded(v, traced) ? c.left : vec_min(c.diagonal, c.left), c.up);
+                c.difference = subtract_aside(vec_all(own[0]), y[0].part[p]);
+                c.cost = cost_last(v.cost, v.single ? cost_first(v.cost, c.difference) : costs->cost[k][r].part[p]);
+                c.x_last = vec_all(own[width - 1]), c.y_last = y[(width - 1) * pitch].part[p];
+                if (has_earlier_cost(v.rule))
+                    c.earlier_cost = v.single ? cost_first(v.cost, subtract_aside(vec_all(own[1]), y[pitch].part[p]))
+                                              : cost_last(v.cost, costs->earlier[k][r].part[p]);
                 if (has_lag(v.rule)) c.lag = lag[r - j].part[p];
                 vec value = cell_value(v, &c);
                 if (traced) step |= step_taken(v, &c, value) << p * VEC_WIDTH;
                 if (masked) { /* values are never negative, so a maximum with 0 or infinity does it */
-                    vec_mask outside =
-                        (vec_all((double)j) < lo[i + r].part[p]) | (vec_all((double)j) >= hi[i + r].part[p]);
+                    vec_mask outside = (column < lo[i + r].part[p]) | (column >= hi[i + r].part[p]);
                     value = vec_max(value, (vec)(outside & (vec_mask)vec_all(INFINITY)));
                 }
                 diagonal[p] = c.left;
-                edge->left[r][p] = up[p] = value;
+                edge->left[r][p] = folded(v, traced) ? vec_min(value, c.up) : value;
+                up[p] = value;
             }
         MTS_EACH (p, VECTORS) above[j].part[p] = up[p];
         if (traced) *steps++ = step;
+        column += 1;
     }
 }
 
@@ -149,7 +152,7 @@ MTS_INLINE void strip(variant v, int rows, bool traced, const lanes *group, poin
     if (group->settings->window.kind != MTS_FULL) {
         any = (mts_span){group->any[i].lo, group->any[i + rows - 1].hi};
         all.lo = mts_min(group->all[i + rows - 1].lo, any.hi);
-        MTS_EACH(r, rows) all.hi = mts_min(all.hi, group->all[i + r].hi);
+        MTS_EACH (r, rows) all.hi = mts_min(all.hi, group->all[i + r].hi);
         all.hi = mts_max(mts_min(all.hi, any.hi), all.lo);
         for (int64_t j = done->columns.hi; j < any.hi; j++)
             MTS_EACH (p, VECTORS) group->row[j + 1].part[p] = infinity;
@@ -163,9 +166,29 @@ MTS_INLINE void strip(variant v, int rows, bool traced, const lanes *group, poin
         edge.diagonal[p] = group->row[any.lo].part[p];
         group->row[any.lo].part[p] = edge.left[rows - 1][p];
     }
-    advance(v, rows, true, traced, group, x, i, (mts_span){any.lo, all.lo}, &edge);
-    advance(v, rows, false, traced, group, x, i, all, &edge);
-    advance(v, rows, true, traced, group, x, i, (mts_span){all.hi, any.hi}, &edge);
+    if (folded(v, traced))
+        MTS_EACH (p, VECTORS)
+            MTS_EACH (back, rows) {
+                int r = rows - 1 - back;
+                edge.left[r][p] = vec_min(edge.left[r][p], r ? edge.left[r - 1][p] : edge.diagonal[p]);
+            }
+    chunk costs;
+    for (int64_t j = any.lo, costed = v.single ? any.hi : j, end; j < any.hi; j = end) {
+        if (!v.single && j == costed) {
+            const mts_elastic *s = group->settings;
+            const double *point = x.values + i * x.stride;
+            const lane_values *y = group->y + j, *second = y + s->coordinates * group->longest;
+            costs.first = j, costed = any.hi - j <= CHUNK ? any.hi : j + mts_min(CHUNK, (any.hi - j + 1) / 2);
+            lanes_costs(group, rows, point, x.stride, y, costed - j, costs.cost);
+            if (has_earlier_cost(v.rule))
+                lanes_costs(group, rows, point + s->coordinates, x.stride, second, costed - j, costs.earlier);
+        }
+        end = mts_min(costed, j < all.lo ? all.lo : j < all.hi ? all.hi : any.hi);
+        if (j < all.lo || j >= all.hi)
+            advance(v, rows, true, traced, group, x, i, (mts_span){j, end}, &costs, &edge);
+        else
+            advance(v, rows, false, traced, group, x, i, (mts_span){j, end}, &costs, &edge);
+    }
     done->columns = any;
 }
 
@@ -182,14 +205,14 @@ MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, doub
                       mts_worker *worker) {
     const mts_elastic *s = group->settings;
     progress done = {any_columns(group, 0), vec_all(0)};
-    vec first[ROWS][VECTORS];
-    tile_costs(v, 1, x.values, x.stride, group->y, 0, s->coordinates, first);
+    lane_values first[1][ROWS];
+    if (refunds_first_cost(v.rule)) lanes_costs(group, 1, x.values, x.stride, group->y, 1, first);
     MTS_EACH (p, VECTORS) {
         vec border = vec_all(0);
-        group->row[0].part[p] = corner_value(v.rule, first[0][p]);
+        group->row[0].part[p] = refunds_first_cost(v.rule) ? -cost_last(v.cost, first[0][0].part[p]) : border;
         for (int64_t j = 0; j < done.columns.hi; j++) {
-            border += border_step(v.rule, group->y[(j + 1) * s->width - 1].part[p]);
-            group->row[j + 1].part[p] = v.rule == MTS_ERP || v.rule == MTS_EDIT ? border : vec_all(INFINITY);
+            vec step = border_step(v.rule, group->y[(s->width - 1) * group->longest + j].part[p]);
+            group->row[j + 1].part[p] = border = has_border(v.rule) ? border + step : step;
         }
     }
     for (int64_t i = 0, cells = 0; i < x.length;) {

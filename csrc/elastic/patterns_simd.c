@@ -51,7 +51,7 @@ static void cost_row(const mts_elastic *s, const double *x, const double *y, int
         for (int64_t j = span.lo; j < span.hi; j += VEC_WIDTH)                                                         \
             vec_store(row + j, costs(kind, x, y + j, m, s->coordinates));                                              \
         break;
-    switch (s->coordinates == 1 && s->cost == MTS_EUCLIDEAN ? MTS_MANHATTAN : s->cost) {
+    switch (effective_cost(s)) {
         CASE(MTS_SQUARED)
         CASE(MTS_EUCLIDEAN)
         CASE(MTS_MANHATTAN)

@@ -18,8 +18,8 @@ typedef struct {
 
 #define EACH_COST(DO, rule)                                                                                            \
     DO(rule, MTS_SQUARED, 1)                                                                                           \
-    DO(rule, MTS_MANHATTAN, 1) DO(rule, MTS_SQUARED, 0) DO(rule, MTS_EUCLIDEAN, 0) DO(rule, MTS_MANHATTAN, 0)          \
-        DO(rule, MTS_CHEBYSHEV, 0)
+    DO(rule, MTS_MANHATTAN, 1)                                                                                         \
+    DO(rule, MTS_SQUARED, 0) DO(rule, MTS_EUCLIDEAN, 0) DO(rule, MTS_MANHATTAN, 0) DO(rule, MTS_CHEBYSHEV, 0)
 
 /* clang-format off */
 #define EACH_VARIANT(DO)                                               \
@@ -37,14 +37,33 @@ typedef struct {
 
 #define VARIANT_CODE(rule, cost, single) ((rule) * 16 + (cost) * 2 + (single))
 
-static inline int variant_code(const mts_elastic *s) {
-    bool single = s->coordinates == 1;
-    return VARIANT_CODE(s->rule, single && s->cost != MTS_SQUARED ? MTS_MANHATTAN : s->cost, single);
+static inline mts_cost effective_cost(const mts_elastic *s) {
+    return s->coordinates == 1 && (s->cost == MTS_EUCLIDEAN || s->cost == MTS_CHEBYSHEV) ? MTS_MANHATTAN : s->cost;
 }
+
+static inline int variant_code(const mts_elastic *s) {
+    return VARIANT_CODE(s->rule, effective_cost(s), s->coordinates == 1);
+}
+
+/* a + b, and a - b, to the same bits but on the multiplier. On AMD processors additions compete with minima for two
+ * ports, while the multiplier's two would stand idle. The compiler must not see that the factor is 1. */
+#if VEC_WIDTH == 4
+MTS_INLINE vec hidden_one(void) {
+    vec one = vec_all(1);
+    __asm__("" : "+x"(one));
+    return one;
+}
+MTS_INLINE vec add_aside(vec a, vec b) { return vec_fma(a, hidden_one(), b); }
+MTS_INLINE vec subtract_aside(vec a, vec b) { return VEC_X86(fnmadd)(b, hidden_one(), a); }
+#else
+MTS_INLINE vec add_aside(vec a, vec b) { return a + b; }
+MTS_INLINE vec subtract_aside(vec a, vec b) { return a - b; }
+#endif
 
 /* Everything that some rule reads. The kernels fill it all in, and the compiler drops what a rule ignores. */
 typedef struct {
     vec diagonal, up, left; /* the values at (i - 1, j - 1), (i - 1, j) and (i, j - 1) */
+    vec least;              /* the smallest of the three */
     vec cost;               /* of x_i against y_j */
     vec earlier_cost;       /* of the points' second set of coordinates, where has_earlier_cost */
     vec difference;         /* x_i - y_j, for a single coordinate */
@@ -52,6 +71,12 @@ typedef struct {
     vec lag;                /* lag_term(|i - j|), where has_lag */
     vec alpha, beta;
 } cell;
+
+/* Whether the rule reads only the smallest predecessor, so that a kernel need not keep the three apart. */
+MTS_INLINE bool reads_only_least(mts_rule rule) {
+    return rule == MTS_SYMMETRIC1 || rule == MTS_WEIGHTED || rule == MTS_FRECHET || rule == MTS_TIMED_FRECHET ||
+           rule == MTS_SUMMED_FRECHET;
+}
 
 MTS_INLINE bool has_earlier_cost(mts_rule rule) { return rule == MTS_TWE; }
 
@@ -66,13 +91,16 @@ static inline double lag_term(const mts_elastic *s, int64_t offset, int64_t n, i
     return s->rule == MTS_TWE ? 2 * time : time * time;
 }
 
-/* What it costs to pass over a point before any is matched. */
+/* Whether points may be passed over before any is matched, and at what cost each. */
+MTS_INLINE bool has_border(mts_rule rule) { return rule == MTS_ERP || rule == MTS_EDIT; }
+
 MTS_INLINE vec border_step(mts_rule rule, vec last) {
-    return rule == MTS_ERP ? last : vec_all(rule == MTS_EDIT ? 1 : INFINITY);
+    return rule == MTS_ERP ? last : vec_all(has_border(rule) ? 1 : INFINITY);
 }
 
-/* The value before the first cell. symmetric2 counts a diagonal step twice, but the first cell once. */
-MTS_INLINE vec corner_value(mts_rule rule, vec first_cost) { return rule == MTS_SYMMETRIC2 ? -first_cost : vec_all(0); }
+/* symmetric2 counts a diagonal step twice, but the first cell once, so the value before that cell is minus its cost.
+ * Otherwise it is 0. */
+MTS_INLINE bool refunds_first_cost(mts_rule rule) { return rule == MTS_SYMMETRIC2; }
 
 MTS_INLINE vec cost_first(mts_cost cost, vec difference) {
     return cost == MTS_SQUARED || cost == MTS_EUCLIDEAN ? difference * difference : vec_abs(difference);
@@ -86,7 +114,7 @@ MTS_INLINE vec cost_next(mts_cost cost, vec total, vec difference) {
 MTS_INLINE vec cost_last(mts_cost cost, vec total) { return cost == MTS_EUCLIDEAN ? vec_sqrt(total) : total; }
 
 MTS_INLINE vec plus_cost(variant v, const cell *c, vec value) {
-    return v.single && v.cost == MTS_SQUARED ? vec_fma(c->difference, c->difference, value) : c->cost + value;
+    return v.single && v.cost == MTS_SQUARED ? vec_fma(c->difference, c->difference, value) : add_aside(c->cost, value);
 }
 
 /* How far a point lies outside the interval between its predecessor, `step` behind it, and a point `gap` behind it. */
@@ -96,23 +124,23 @@ MTS_INLINE vec overshoot(vec gap, vec step) {
 
 /* `up` is the last to be known, so it comes last in each minimum. */
 MTS_INLINE vec cell_value(variant v, const cell *c) {
-    vec least = vec_min(vec_min(c->diagonal, c->left), c->up);
     switch (v.rule) {
-    case MTS_SYMMETRIC1: return plus_cost(v, c, least);
-    case MTS_SYMMETRIC2: return vec_min(c->diagonal + (c->cost + c->cost), c->cost + vec_min(c->left, c->up));
-    case MTS_WEIGHTED: return vec_fma(c->cost, c->lag, least);
-    case MTS_FRECHET: return vec_max(c->cost, least);
-    case MTS_TIMED_FRECHET: return vec_max(plus_cost(v, c, c->lag), least);
-    case MTS_SUMMED_FRECHET: return vec_sqrt(plus_cost(v, c, c->lag)) + least;
+    case MTS_SYMMETRIC1: return plus_cost(v, c, c->least);
+    case MTS_SYMMETRIC2: return vec_min(vec_fma(c->cost, vec_all(2), c->diagonal), c->cost + vec_min(c->left, c->up));
+    case MTS_WEIGHTED: return vec_fma(c->cost, c->lag, c->least);
+    case MTS_FRECHET: return vec_max(c->cost, c->least);
+    case MTS_TIMED_FRECHET: return vec_max(plus_cost(v, c, c->lag), c->least);
+    case MTS_SUMMED_FRECHET: return vec_sqrt(plus_cost(v, c, c->lag)) + c->least;
     case MTS_EDIT: /* points within alpha (squared) match; substituting others costs beta, and a gap 1 */
         return vec_min(c->diagonal + (vec)((c->cost > c->alpha) & (vec_mask)c->beta), vec_min(c->left, c->up) + 1);
     case MTS_ERP: /* a point's last number is its distance from the gap value */
-        return vec_min(vec_min(c->diagonal + c->cost, c->left + c->y_last), c->up + c->x_last);
+        return vec_min(vec_min(add_aside(c->diagonal, c->cost), add_aside(c->left, c->y_last)), c->up + c->x_last);
     case MTS_MSM: /* a point's last number is its step from the one before; a split or a merge costs alpha */
-        return vec_min(vec_min(c->diagonal + c->cost, c->left + (c->alpha + overshoot(-c->difference, c->y_last))),
-                       c->up + (c->alpha + overshoot(c->difference, c->x_last)));
+        return vec_min(vec_min(add_aside(c->diagonal, c->cost),
+                               c->left + (add_aside(c->alpha, overshoot(-c->difference, c->y_last)))),
+                       c->up + (add_aside(c->alpha, overshoot(c->difference, c->x_last))));
     default: /* MTS_TWE: a point is followed by the one before it, and by the cost of deleting it */
-        return vec_min(vec_min(c->diagonal + (c->cost + c->earlier_cost + c->lag), c->left + c->y_last),
+        return vec_min(vec_min(c->diagonal + (c->cost + c->earlier_cost + c->lag), add_aside(c->left, c->y_last)),
                        c->up + c->x_last);
     }
 }
