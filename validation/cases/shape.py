@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from validation.case import Case, R
+from validation.case import Call, Case, R
 from validation.inputs import series, walks
 
 PATTERNS = [
@@ -18,6 +18,7 @@ PATTERNS = [
     "mori2006",
     "rigid",
 ]
+WITHOUT_NORM = ("symmetric1", "typeIa", "typeIas", "typeIb", "typeIbs", "typeIIa", "typeIIb")
 WINDOWS: list[dict[str, Any]] = [
     {},
     {"window.type": "sakoechiba", "window.size": 3},
@@ -43,10 +44,19 @@ EUCLIDEAN_SUM = """
     apply(pairs, 2, function(pair) sum(sapply(seq_len(ncol(X[[1]])), channel, pair)))
 """
 ABOVE_FOUR_CHANNELS = "Above four channels R can return zeros; R's one-channel distances are summed instead"
+NO_NORM = "Asked to normalise a step pattern that has no norm, R returns NA; the port must refuse"
 
 
 def step(name: str) -> dict[str, Any]:
     return {"step.pattern": R(f"dtw::{name}", name)}
+
+
+def _refuses(call: Call) -> bool:
+    try:
+        call.function(call.X, **call.args)
+    except ValueError:
+        return True
+    return False
 
 
 def _inputs() -> Iterator[Case]:
@@ -82,7 +92,11 @@ def _patterns() -> Iterator[Case]:
         yield Case("dis_dtw_2", X, step(name) | window | ends, error=None)
     for name, ends in product(PATTERNS, ENDS):
         for function in ("dis_dtw_1", "dis_dtw_2"):
-            yield Case(function, UNEQUAL, {"normalization": True} | step(name) | ends, error=None)
+            args = {"normalization": True} | step(name) | ends
+            if name in WITHOUT_NORM and not ends:
+                yield Case(function, UNEQUAL, args, r="all(is.na(result))", python=_refuses, departure=NO_NORM)
+            else:
+                yield Case(function, UNEQUAL, args, error=None)
     for name, window, function in product(PATTERNS, WINDOWS, ("dis_dtw_1", "dis_mahalanobis_dtw")):
         yield Case(function, UNEQUAL, step(name) | window, error=None)
     for ends in ENDS[1:]:
