@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import os
 from typing import Any, NamedTuple
 
 from mlmts_c.arrays import Floats, Ints
 from mlmts_c.collection import as_collection, as_pair
-from mlmts_c.measures import Metric, get_measure
+from mlmts_c.measures import Measure, Metric, get_measure
 from mlmts_c.pairwise.fitted import FittedMetric, Out, result_array
-from mlmts_c.pairwise.job import Block, Job
+from mlmts_c.pairwise.job import Block, Job, compare
 from mlmts_c.threads import using_threads
-
-_SECOND_OF_PAIR = Block(0, slice(0, 1), slice(1, 2), False)
 
 
 class Alignment(NamedTuple):
@@ -28,8 +27,7 @@ def distance(x: Any, y: Any, metric: Metric = "dtw", *, n_jobs: int | None = Non
     """
     measure = get_measure(metric, **params)
     with using_threads(n_jobs):
-        both = measure.fit_represent(as_pair(x, y))
-        return float(Job(measure, both, both).compute(_SECOND_OF_PAIR)[0, 0])
+        return _within_pair(measure, measure.fit_represent(as_pair(x, y)))
 
 
 def pdist(
@@ -111,8 +109,15 @@ def align(x: Any, y: Any, metric: Metric = "dtw", **params: Any) -> Alignment:
     if not hasattr(measure, "path"):
         raise ValueError(f"metric {measure.name!r} does not align series; use an elastic metric such as 'dtw'")
     both = measure.fit_represent(as_pair(x, y))
-    value = float(Job(measure, both, both).compute(_SECOND_OF_PAIR)[0, 0])
-    return Alignment(value, measure.path(both[:1], both[1:]))
+    path = measure.path(both[:1], both[1:])  # first, because it refuses what cannot fit in memory
+    return Alignment(_within_pair(measure, both), path)
+
+
+def _within_pair(measure: Measure, both: Any) -> float:
+    values = compare(measure, both[:1], both[1:])
+    if not math.isfinite(value := values.item()):
+        Job(measure, both, both).check(Block(0, slice(0, 1), slice(1, 2), False), values)
+    return value
 
 
 def _reserve(shape: tuple[int, ...], out: Out) -> Out:

@@ -16,7 +16,7 @@ from mlmts_c.collection import label
 from mlmts_c.measures import Measure
 
 BLOCK_OPERATIONS = 4e9  # a few tenths of a second
-SMALLEST_SIDE, LARGEST_SIDE = 64, 1024
+SMALLEST_SIDE, LARGEST_SIDE = 32, 1024
 
 
 class Block(NamedTuple):
@@ -70,20 +70,14 @@ class Job:
                 yield Block(number, rows, cols, self.triangular and i == j)
                 number += 1
 
-    def compute(self, block: Block, buffer: Floats | None = None, nearest: Floats | None = None) -> Floats:
-        """The block's distances, in `buffer` if there is one. For `nearest`, see `Measure.compare_nearest`."""
+    def operands(self, block: Block) -> tuple[Any, Any]:
         rows, cols = block.shape
-        out = np.zeros((rows, cols)) if buffer is None else buffer[: rows * cols].reshape(rows, cols)
         a = self.a if rows == len(self.a) else self.a[block.rows]
-        b = a if block.upper else self.b if cols == len(self.b) else self.b[block.cols]
-        if block.upper:
-            out.fill(0)
-        with self.measure.blas_scope():
-            if nearest is None:
-                self.measure.compare(a, b, out, block.upper)
-            else:
-                self.measure.compare_nearest(a, b, out, nearest[block.rows])
-        if not self.measure.allows_nan and (where := find_non_finite(out, block.upper)):
+        return a, a if block.upper else self.b if cols == len(self.b) else self.b[block.cols]
+
+    def check(self, block: Block, values: Floats) -> None:
+        """Raise, naming the pair, if a distance is not a finite number."""
+        if not self.measure.allows_nan and (where := find_non_finite(values, block.upper)):
             i, j = block.rows.start + where[0], block.cols.start + where[1]
             other = "" if self.a is self.b else " of the second set"
             raise ValueError(
@@ -91,4 +85,19 @@ class Job:
                 f"{label('series', j, self.b_names)}{other} is not defined: "
                 + self.measure.not_finite_cause(self.a[i : i + 1], self.b[j : j + 1])
             )
-        return out
+
+
+def compare(
+    measure: Measure, a: Any, b: Any, upper: bool = False, buffer: Floats | None = None, nearest: Floats | None = None
+) -> Floats:
+    """A block's distances, in `buffer` if there is one. For `nearest`, see `Measure.compare_nearest`."""
+    rows, cols = len(a), len(b)
+    out = np.empty((rows, cols)) if buffer is None else buffer[: rows * cols].reshape(rows, cols)
+    if upper:
+        out.fill(0)
+    with measure.blas_scope():
+        if nearest is None:
+            measure.compare(a, b, out, upper)
+        else:
+            measure.compare_nearest(a, b, out, nearest)
+    return out

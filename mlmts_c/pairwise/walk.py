@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import sys
 import time
-from collections.abc import Container, Iterator
+from collections.abc import Container, Generator, Iterator
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from mlmts_c.arrays import Floats
-from mlmts_c.pairwise.job import Block, Job
+from mlmts_c.pairwise.job import Block, Job, compare
 
 PROGRESS_DELAY = 1.0  # seconds before a bar appears unasked
 
@@ -61,15 +61,22 @@ def walk(
                 else:
                     yield block
 
-        results: Iterator[tuple[Block, Floats]]
         if executor is None:
-            height, width = job.block_shape
-            buffer = np.empty(min(height, len(job.a)) * min(width, len(job.b)))
-            results = ((block, job.compute(block, buffer, nearest)) for block in wanted())
+            results = _compute_here(job, wanted(), nearest)
         else:
             from mlmts_c.pairwise.remote import compute_on
 
             results = compute_on(executor, job, wanted())
-        for block, values in results:
-            yield block, values
-            bar.advance(block.n_pairs)
+        with closing(results):
+            for block, values in results:
+                job.check(block, values)
+                yield block, values
+                bar.advance(block.n_pairs)
+
+
+def _compute_here(job: Job, blocks: Iterator[Block], nearest: Floats | None) -> Generator[tuple[Block, Floats]]:
+    height, width = job.block_shape
+    buffer = np.empty(min(height, len(job.a)) * min(width, len(job.b)))
+    for block in blocks:
+        a, b = job.operands(block)
+        yield block, compare(job.measure, a, b, block.upper, buffer, None if nearest is None else nearest[block.rows])

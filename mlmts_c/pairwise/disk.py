@@ -1,0 +1,150 @@
+"""A matrix written block by block to a .npy file, in a way that survives being killed.
+
+The numbers go to NAME.partial, which has no .npy header until it is whole and is then renamed. NAME.progress holds a
+fingerprint of the job on its first line and then one byte for each block, which is set only once the block has
+reached the disk. The file is written, not mapped, so a full disk is an error rather than a signal.
+"""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import hashlib
+import io
+import math
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import Collection
+from mlmts_c.pairwise.job import Block, Job
+from mlmts_c.pairwise.walk import walk
+
+CHECKPOINT_SECONDS = 1.0
+JOURNAL_FORMAT = b"mlmts progress 1 "
+DONE = b"#"
+
+
+def matrix_on_disk(job: Job, out: str | os.PathLike[str], progress: bool | None, executor: Any) -> Floats:
+    path = Path(out).expanduser()
+    if path.suffix.lower() != ".npy" or path.is_dir():
+        raise ValueError(f"out must name a .npy file, not {str(path)!r}")
+    partial, journal = (path.with_name(path.name + suffix) for suffix in (".partial", ".progress"))
+    try:
+        with open(os.open(journal, os.O_RDWR | os.O_CREAT, 0o666), "r+b", buffering=0) as log:
+            _Writer(job, partial, journal, log).run(progress, executor)
+            partial.replace(path)
+            journal.unlink()
+    except BlockingIOError:
+        raise RuntimeError(f"another run is writing {path}; wait for it, or choose another file") from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise OSError(
+            error.errno,
+            f"no room on the disk for {path}, which needs {8 * math.prod(job.shape):,} bytes; make room and run again "
+            "to go on from the finished blocks, or choose another disk",
+        ) from None
+    return np.load(path, mmap_mode="r")
+
+
+class _Writer:
+    def __init__(self, job: Job, partial: Path, journal: Path, log: io.FileIO) -> None:
+        fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        self.job, self.partial, self.log = job, partial, log
+        header = io.BytesIO()
+        np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": job.shape})
+        self.header = header.getvalue()
+        self.size = len(self.header) + 8 * math.prod(job.shape)
+        self.first_line = JOURNAL_FORMAT + _fingerprint(job) + b"\n"
+        recorded = log.read()
+        whole = partial.exists() and partial.stat().st_size == self.size
+        if partial.exists() and DONE in recorded and not recorded.startswith(self.first_line):
+            raise ValueError(
+                f"{partial} is an unfinished matrix of other data or parameters; finish that run, delete "
+                f"{partial.name} and {journal.name}, or choose another file"
+            )
+        marks = recorded[len(self.first_line) :] if whole else b""
+        self.finished = {number for number, mark in enumerate(marks) if mark == DONE[0]}
+        if not self.finished:
+            partial.unlink(missing_ok=True)
+            log.truncate(0)
+            _write(log, self.first_line, 0)
+            os.fsync(log.fileno())
+        taken = 512 * partial.stat().st_blocks if self.finished else 0
+        if shutil.disk_usage(partial.parent).free < self.size - taken:
+            if not self.finished:
+                journal.unlink()
+            raise OSError(errno.ENOSPC, "")
+
+    def run(self, progress: bool | None, executor: Any) -> None:
+        with open(self.partial, "r+b" if self.finished else "wb", buffering=0) as data:
+            data.truncate(self.size)
+            unrecorded: list[int] = []
+            due = time.monotonic() + CHECKPOINT_SECONDS
+            try:
+                for block, values in walk(self.job, progress=progress, executor=executor, finished=self.finished):
+                    for position, run in _runs(self.job, block, values):
+                        _write(data, run.data.cast("B"), len(self.header) + 8 * position)
+                    unrecorded.append(block.number)
+                    if time.monotonic() >= due:
+                        self.checkpoint(data, unrecorded)
+                        due = time.monotonic() + CHECKPOINT_SECONDS
+            finally:
+                self.checkpoint(data, unrecorded)
+            _write(data, self.header, 0)
+            os.fsync(data.fileno())
+
+    def checkpoint(self, data: io.FileIO, unrecorded: list[int]) -> None:
+        os.fsync(data.fileno())
+        while unrecorded:
+            _write(self.log, DONE, len(self.first_line) + unrecorded.pop())
+
+
+def _write(file: io.FileIO, content: bytes | memoryview, position: int) -> None:
+    while content:  # a write that fills the disk is cut short; the next one says why
+        written = os.pwrite(file.fileno(), content, position)
+        content, position = content[written:], position + written
+
+
+def _runs(job: Job, block: Block, values: Floats) -> Iterator[tuple[int, Floats]]:
+    """The stretches of a block that lie together in the result, each with its position there."""
+    n, first = len(job.b), block.cols.start
+    if not job.triangular and values.shape[1] == n:
+        yield block.rows.start * n, values.ravel()
+        return
+    for i, row in enumerate(values, block.rows.start):
+        if not job.triangular:
+            yield i * n + first, row
+        elif (j := max(first, i + 1)) < block.cols.stop:
+            yield i * (2 * n - i - 3) // 2 + j - 1, row[j - first :]
+
+
+def _fingerprint(job: Job) -> bytes:
+    digest = hashlib.sha256()
+
+    def add(item: Any) -> None:
+        if isinstance(item, np.ndarray) and item.dtype != object:
+            digest.update(f"{item.dtype}{item.shape}".encode())
+            digest.update(np.ascontiguousarray(item).reshape(-1).view(np.uint8).data)
+        elif isinstance(item, Collection):
+            add((item.values, item.offsets))
+        elif isinstance(item, dict):
+            add(sorted(item.items(), key=lambda entry: repr(entry[0])))
+        elif isinstance(item, (list, tuple, np.ndarray)):
+            digest.update(f"[{len(item)}".encode())
+            for part in item:
+                add(part)
+        elif hasattr(item, "__dict__") and not callable(item):
+            add((type(item).__name__, vars(item)))
+        else:
+            digest.update(f"{item!r};".encode())
+
+    add((job.measure, job.shape, job.block_shape, job.a, None if job.triangular else job.b))
+    return digest.hexdigest().encode()

@@ -1,0 +1,118 @@
+"""The driver's blocks on a Dask cluster or any `concurrent.futures.Executor`.
+
+Each block runs on one thread, since the workers already run as many blocks at once as they have threads. Only a few
+blocks for each worker are in flight, so results never pile up. Scheduling, and rerunning what a dead worker held, are
+Dask's.
+"""
+
+from __future__ import annotations
+
+import concurrent.futures
+import os
+import uuid
+from collections.abc import Generator, Iterator
+from itertools import islice
+from typing import Any
+
+from mlmts_c.arrays import Floats
+from mlmts_c.measures import Measure
+from mlmts_c.pairwise.job import Block, Job, compare
+from mlmts_c.threads import using_threads
+
+BLOCKS_PER_THREAD = 3
+MOST_RESENDS = 3
+
+
+def _compare_serially(measure: Measure, a: Any, b: Any, upper: bool) -> Floats:
+    with using_threads(1):
+        return compare(measure, a, b, upper)
+
+
+def _compute_block(job: Job, block: Block) -> Floats:
+    a, b = job.operands(block)
+    return _compare_serially(job.measure, a, b, block.upper)
+
+
+class _Pool:
+    """An Executor keeps no data for us, so each block takes its own rows and columns along."""
+
+    def __init__(self, executor: concurrent.futures.Executor, job: Job) -> None:
+        self.executor, self.job = executor, job
+
+    def threads(self) -> int:
+        return getattr(self.executor, "_max_workers", None) or os.cpu_count() or 1
+
+    def submit(self, block: Block) -> Any:
+        a, b = self.job.operands(block)
+        return self.executor.submit(_compare_serially, self.job.measure, a, b, block.upper)
+
+    def wait(self, futures: list[Any]) -> Any:
+        return concurrent.futures.wait(futures, return_when="FIRST_COMPLETED").done
+
+    def result(self, future: Any) -> Floats | None:
+        return future.result()
+
+
+class _Cluster:
+    """The job goes to each worker once; a worker that joins later fetches it from the others."""
+
+    def __init__(self, client: Any, job: Job) -> None:
+        self.client, self.job, self.resends = client, job, 0
+        self.send()
+
+    def send(self) -> None:
+        [self.sent] = self.client.scatter([self.job], broadcast=True, hash=False)
+
+    def threads(self) -> int:
+        return sum(self.client.nthreads().values()) or 1
+
+    def submit(self, block: Block) -> Any:
+        return self.client.submit(_compute_block, self.sent, block, key=f"mlmts-{uuid.uuid4().hex}")
+
+    def wait(self, futures: list[Any]) -> Any:
+        from distributed import as_completed
+
+        return [next(as_completed(futures, raise_errors=False))]
+
+    def result(self, future: Any) -> Floats | None:
+        """None if the block was lost along with every copy of the job, which has then been sent again."""
+        try:
+            return future.result()
+        except concurrent.futures.CancelledError:
+            if self.sent.status != "finished":
+                if self.resends == MOST_RESENDS:
+                    raise RuntimeError("the cluster keeps losing all its workers; see their logs and memory") from None
+                self.resends += 1
+                self.send()
+            elif not self.resends:
+                raise
+            return None
+
+
+def compute_on(executor: Any, job: Job, blocks: Iterator[Block]) -> Generator[tuple[Block, Floats]]:
+    """Each block with its distances, in the order in which they finish."""
+    workers: _Pool | _Cluster
+    if hasattr(executor, "scatter"):
+        workers = _Cluster(executor, job)
+    elif isinstance(executor, concurrent.futures.Executor):
+        workers = _Pool(executor, job)
+    else:
+        raise TypeError(
+            f"executor must be a dask.distributed.Client or a concurrent.futures.Executor, not {executor!r}"
+        )
+    running: dict[Any, Block] = {}
+    try:
+        while True:
+            for block in islice(blocks, max(0, BLOCKS_PER_THREAD * workers.threads() - len(running))):
+                running[workers.submit(block)] = block
+            if not running:
+                return
+            for future in workers.wait(list(running)):
+                block, values = running.pop(future), workers.result(future)
+                if values is None:
+                    running[workers.submit(block)] = block
+                else:
+                    yield block, values
+    finally:
+        for future in running:
+            future.cancel()

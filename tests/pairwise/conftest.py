@@ -1,0 +1,17 @@
+import pytest
+
+from mlmts_c.pairwise import job
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Blocks of 5 x 5, so that a few series make a grid."""
+    monkeypatch.setattr(job, "SMALLEST_SIDE", 5)
+    monkeypatch.setattr(job, "LARGEST_SIDE", 5)
+
+
+@pytest.fixture
+def series(rng):
+    """Thirteen dependent series that every metric can take."""
+    noise = rng.normal(size=(13, 61, 3))
+    return noise[:, 1:] + rng.uniform(-0.9, 0.9, size=(13, 1, 3)) * noise[:, :-1, ::-1] + rng.normal(size=(13, 1, 3))
