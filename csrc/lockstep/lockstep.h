@@ -4,7 +4,7 @@
 
 #include "dispatch.h"
 
-typedef enum { MTS_SQUARES, MTS_ABSOLUTES, MTS_LARGEST, MTS_PRODUCTS } mts_reduction;
+typedef enum { MTS_SQUARES, MTS_ABSOLUTES, MTS_LARGEST, MTS_PRODUCTS, MTS_GAPS } mts_reduction;
 
 typedef struct {
     const double *a, *b; /* rows x width and cols x width */
@@ -17,10 +17,23 @@ typedef struct {
     bool root;       /* finish with a square root */
 } mts_lockstep_job;
 
-MTS_DECLARE(mts_status, mts_lockstep, const mts_run *run, const mts_lockstep_job *job);
+MTS_DECLARE(mts_status, mts_reduce_panels, const mts_run *run, const mts_lockstep_job *job);
+MTS_DECLARE(mts_status, mts_reduce_lines, const mts_run *run, const mts_lockstep_job *job);
 
+enum { MTS_STRIPED_WIDTH = 32 };
+
+/* Sums are taken of the differences themselves. Nothing cancels, so near-duplicates on a large offset keep their
+ * digits. Both kernels add in the order that tiles.h lays down, so blocks and threads never change a bit. */
 static inline mts_status mts_lockstep(const mts_run *run, const mts_lockstep_job *job) {
-    return MTS_PICK(mts_lockstep, run->isa)(run, job);
+    bool thin = mts_min(job->rows, job->cols) < 6 && job->width >= MTS_STRIPED_WIDTH;
+    return thin ? MTS_PICK(mts_reduce_lines, run->isa)(run, job) : MTS_PICK(mts_reduce_panels, run->isa)(run, job);
+}
+
+/* Turn the largest absolute differences, which `out` holds, into p-norms of the differences. */
+MTS_DECLARE(mts_status, mts_p_norms, const mts_run *run, const mts_lockstep_job *job, double p);
+
+static inline mts_status mts_p_norms(const mts_run *run, const mts_lockstep_job *job, double p) {
+    return MTS_PICK(mts_p_norms, run->isa)(run, job, p);
 }
 
 #endif

@@ -6,9 +6,10 @@ def reduce_rows(
     a: Floats,
     b: Floats,
     out: Floats,
-    reduction: Literal["squares", "absolutes", "largest", "products"],
+    reduction: Literal["squares", "absolutes", "largest", "products", "gaps"],
     *,
     upper: bool = False,
     accumulate: bool = False,
     root: bool = False,
 ) -> None: ...
+def p_norms(a: Floats, b: Floats, out: Floats, p: float, *, upper: bool = False) -> None: ...

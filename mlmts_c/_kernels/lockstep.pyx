@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t
 
-from .runtime cimport check, current_run, mts_run, mts_status
+from .runtime cimport MTS_OK, check, current_run, mts_run, mts_status
 
 
 cdef extern from "lockstep/lockstep.h" nogil:
@@ -14,24 +14,42 @@ cdef extern from "lockstep/lockstep.h" nogil:
         mts_reduction reduction
         bint upper, accumulate, root
     mts_status mts_lockstep(const mts_run *run, const mts_lockstep_job *job)
+    mts_status mts_p_norms(const mts_run *run, const mts_lockstep_job *job, double p)
 
 
-REDUCTIONS = ("squares", "absolutes", "largest", "products")
+REDUCTIONS = ("squares", "absolutes", "largest", "products", "gaps")
 
 
-def reduce_rows(const double[:, :] a, const double[:, :] b, double[:, :] out, reduction, *,
-                bint upper=False, bint accumulate=False, bint root=False):
-    """out[i, j] = the sum of (a[i] - b[j])², of |a[i] - b[j]| or of a[i]·b[j], or the largest |a[i] - b[j]|."""
+cdef mts_lockstep_job job_of(const double[:, :] a, const double[:, :] b, double[:, :] out, reduction, bint upper,
+                             bint accumulate, bint root) except *:
     if a.shape[1] != b.shape[1] or out.shape[0] != a.shape[0] or out.shape[1] != b.shape[0]:
         raise ValueError("the shapes of a, b and out do not agree")
     if (a.shape[1] > 1 and (a.strides[1] != 8 or b.strides[1] != 8)) or (out.shape[1] > 1 and out.strides[1] != 8):
         raise ValueError("the rows of a, b and out must be contiguous")
-    cdef mts_lockstep_job job = mts_lockstep_job(
+    return mts_lockstep_job(
         &a[0, 0], &b[0, 0], &out[0, 0], a.shape[0], b.shape[0], a.shape[1],
         a.strides[0] // 8, b.strides[0] // 8, out.strides[0] // 8,
         <mts_reduction><int>REDUCTIONS.index(reduction), upper, accumulate, root,
     )
+
+
+def reduce_rows(const double[:, :] a, const double[:, :] b, double[:, :] out, reduction, *,
+                bint upper=False, bint accumulate=False, bint root=False):
+    """out[i, j] = the sum of (a[i] - b[j])², of |a[i] - b[j]|, of a[i]·b[j] or of max(a[i] + b[j], 0)² ("gaps"), or
+    the largest |a[i] - b[j]|. With `upper`, an entry with j <= i is either left alone or set to a partial result."""
+    cdef mts_lockstep_job job = job_of(a, b, out, reduction, upper, accumulate, root)
     cdef mts_run run = current_run()
     with nogil:
         status = mts_lockstep(&run, &job)
+    check(status)
+
+
+def p_norms(const double[:, :] a, const double[:, :] b, double[:, :] out, double p, *, bint upper=False):
+    """out[i, j] = the p-norm of a[i] - b[j], for a finite p >= 1."""
+    cdef mts_lockstep_job job = job_of(a, b, out, "largest", upper, False, False)
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_lockstep(&run, &job)
+        if status == MTS_OK:
+            status = mts_p_norms(&run, &job, p)
     check(status)

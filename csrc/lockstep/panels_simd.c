@@ -1,0 +1,120 @@
+/* Many rows against many, laid out like a matrix product: one pair in each lane, against a transposed panel of b. */
+#include "tiles.h"
+
+enum { ROWS = 4, VECTORS = 2, LANES = VECTORS * VEC_WIDTH, NARROW_PANEL_DOUBLES = 2048 };
+enum { TASK_ROWS = 480, TASK_COLS = 96, TASKS_PER_THREAD = 6 };
+
+/* Some coordinates of some columns, transposed. */
+typedef struct {
+    const double *panels;
+    int64_t first, depth, col0, col1;
+    int64_t striped; /* how many of the coordinates are in stripes */
+    bool resume, root;
+} slab;
+
+MTS_INLINE void add_coordinate(mts_reduction reduction, int rows, const double *a, int64_t stride, const vec *column,
+                               vec total[ROWS][VECTORS]) {
+    MTS_EACH (r, rows)
+        MTS_EACH (v, VECTORS) total[r][v] = reduce(reduction, total[r][v], vec_all(a[r * stride]), column[v]);
+}
+
+/* `rows` rows from i on against the panel of the columns from j on. */
+MTS_INLINE void tile(mts_reduction reduction, int rows, const mts_lockstep_job *job, int64_t step, const slab *s,
+                     int64_t i, int64_t j) {
+    const double *a = job->a + i * job->a_stride + s->first;
+    const vec *panel = (const vec *)(s->panels + (j - s->col0) * s->depth);
+    double *out = job->out + i * job->out_stride + j * step, partial[ROWS][LANES];
+    int64_t lanes = mts_min(LANES, s->col1 - j);
+    bool whole = lanes == LANES && step == 1;
+    vec total[ROWS][VECTORS];
+    MTS_EACH (r, rows) {
+        double *row = out + r * job->out_stride;
+        if (s->resume && !whole)
+            for (int64_t c = 0; c < LANES; c++) partial[r][c] = row[mts_min(c, lanes - 1) * step];
+        MTS_EACH (v, VECTORS)
+            total[r][v] = s->resume ? vec_load((whole ? row : partial[r]) + v * VEC_WIDTH) : vec_all(0);
+    }
+    for (int offset = 0; s->striped && offset < VEC_WIDTH; offset++) {
+        vec stripe[ROWS][VECTORS] = {0};
+        for (int64_t k = offset; k < s->striped; k += VEC_WIDTH, panel += VECTORS)
+            add_coordinate(reduction, rows, a + k, job->a_stride, panel, stripe);
+        MTS_EACH (r, rows)
+            MTS_EACH (v, VECTORS) total[r][v] = merge(reduction, total[r][v], stripe[r][v]);
+    }
+    for (int64_t k = s->striped; k < s->depth; k++, panel += VECTORS)
+        add_coordinate(reduction, rows, a + k, job->a_stride, panel, total);
+    MTS_EACH (r, rows) {
+        double *row = out + r * job->out_stride;
+        MTS_EACH (v, VECTORS)
+            vec_store((whole ? row : partial[r]) + v * VEC_WIDTH, s->root ? vec_sqrt(total[r][v]) : total[r][v]);
+        if (!whole)
+            for (int64_t c = 0; c < lanes; c++) row[c * step] = partial[r][c];
+    }
+}
+
+MTS_INLINE void pack_coordinate(const double *source[LANES], int64_t k, vec *panel) {
+    MTS_EACH (v, VECTORS) {
+        vec column = {0};
+        MTS_EACH (lane, VEC_WIDTH) column[lane] = source[v * VEC_WIDTH + lane][k];
+        panel[v] = column;
+    }
+}
+
+/* A panel holds the coordinates in the order in which they are added. */
+static void pack(const mts_lockstep_job *job, const slab *s, vec *restrict panel) {
+    for (int64_t j = s->col0; j < s->col1; j += LANES) {
+        const double *source[LANES];
+        MTS_EACH (lane, LANES) source[lane] = job->b + mts_min(j + lane, job->cols - 1) * job->b_stride + s->first;
+        for (int offset = 0; s->striped && offset < VEC_WIDTH; offset++)
+            for (int64_t k = offset; k < s->striped; k += VEC_WIDTH, panel += VECTORS)
+                pack_coordinate(source, k, panel);
+        for (int64_t k = s->striped; k < s->depth; k++, panel += VECTORS) pack_coordinate(source, k, panel);
+    }
+}
+
+MTS_INLINE void strip(mts_reduction reduction, int rows, const mts_lockstep_job *job, int64_t step, const slab *s,
+                      int64_t i) {
+    int64_t skipped = job->upper ? mts_max(0, i + 1 - s->col0) / LANES * LANES : 0;
+    for (int64_t j = s->col0 + skipped; j < s->col1; j += LANES) tile(reduction, rows, job, step, s, i, j);
+}
+
+MTS_INLINE void strips(mts_reduction reduction, mts_lockstep_job job, int64_t step, slab s, int64_t i, int64_t end) {
+    for (; i + ROWS <= end; i += ROWS) strip(reduction, ROWS, &job, step, &s, i);
+    for (; i < end; i++) strip(reduction, 1, &job, step, &s, i);
+}
+
+static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
+    const tiling *tiles = argument;
+    const mts_lockstep_job *job = tiles->job;
+    tile_bounds at = tile_at(tiles, index);
+    if (at.row1 <= at.row0) return MTS_OK;
+    for (int64_t first = 0; first == 0 || first < job->width; first += DEPTH) {
+        if (first && first % (16 * DEPTH) == 0 && mts_stopping(worker)) break;
+        slab s = {.panels = worker->scratch, .first = first, .depth = mts_min(DEPTH, job->width - first)};
+        s.striped = job->width < MTS_STRIPED_WIDTH ? 0 : s.depth - s.depth % VEC_WIDTH;
+        s.resume = first || job->accumulate, s.root = job->root && first + DEPTH >= job->width;
+        s.col0 = at.col0, s.col1 = at.col1;
+        pack(job, &s, worker->scratch);
+        WITH_REDUCTION(job->reduction, strips, *job, tiles->out_step, s, at.row0, at.row1);
+    }
+    return MTS_OK;
+}
+
+mts_status MTS_SIMD(mts_reduce_panels)(const mts_run *run, const mts_lockstep_job *given) {
+    mts_lockstep_job job = *given;
+    int64_t step = job.cols < VEC_WIDTH && job.rows > job.cols ? transpose(&job) : 1;
+    int64_t depth = mts_max(1, mts_min(job.width, DEPTH));
+    int64_t cols = mts_min(job.cols, mts_max(TASK_COLS, NARROW_PANEL_DOUBLES / depth));
+    tiling tiles = {&job, TASK_ROWS, LANES * mts_max(1, mts_ceil_div(cols, LANES)), step};
+    mts_run chosen = threads_for(run, &job, 1);
+    /* Few long rows need smaller tasks to occupy the threads. Columns go first: each task transposes its own. */
+    while (chosen.threads > 1 && tiles.rows > 4 * ROWS && tile_count(&tiles) < TASKS_PER_THREAD * chosen.threads) {
+        if (tiles.cols > LANES)
+            tiles.cols = mts_ceil_div(tiles.cols / 2, LANES) * LANES;
+        else if (tile_count(&tiles) < chosen.threads)
+            tiles.rows /= 2;
+        else
+            break;
+    }
+    return mts_for(&chosen, tile_count(&tiles), tiles.cols * depth * sizeof(double), task, &tiles);
+}
