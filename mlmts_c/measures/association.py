@@ -1,0 +1,113 @@
+"""One less a correlation between two series, channel by channel."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mlmts_c._kernels.lockstep import reduce_rows
+from mlmts_c._kernels.preprocessing import z_scores
+from mlmts_c._kernels.ranks import kendall, rank
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import Collection
+from mlmts_c.measures.base import Arrays, Measure
+from mlmts_c.measures.channelwise import for_batches
+
+LONGEST_RANKED = 2**30  # twice a rank fits in 32 bits
+
+
+def ranked(X: Collection) -> Arrays:
+    """By (series, channel): the times in sorted order, twice the mean ranks from 0, and the number of untied pairs."""
+    n, length, d = X.to_array().shape
+    if length > LONGEST_RANKED:
+        raise ValueError(f"series of length {length:,} are too long to rank; the limit is {LONGEST_RANKED:,}")
+    result = Arrays(np.empty((n, d, length), np.int32), np.empty((n, d, length), np.int32), np.empty((n, d)))
+
+    def fill(part: slice, channels: Floats) -> None:
+        order, twice_ranks, untied = result[part]
+        order[...] = times = channels.argsort()
+        rank(channels, times, twice_ranks, untied)
+
+    for_batches(fill, X)
+    return result
+
+
+class Association(Measure):
+    equal_length = True
+    uses_blas = False
+
+    def min_length(self, n_channels: int) -> int:
+        return 2
+
+    def pair_cost(self, a: Any, b: Any) -> float:
+        return float(a.parts[0][0].size)
+
+
+@dataclass
+class Pearson(Association):
+    """One less Pearson's correlation, averaged over channels.
+
+    D = 1 − (1/d) Σ_k r(x[:, k], y[:, k]), from 0 to 2. For one channel it equals SciPy's "correlation". It is computed
+    as the squared distance between the z-normalised series, over 2Td, so small distances keep their digits. A constant
+    channel has r = 1 with another constant channel, and r = 0 with any other.
+    """
+
+    name = "pearson"
+
+    def _represent(self, X: Collection) -> Arrays:
+        z = z_scores(X).reshape(len(X), -1, X.n_channels)
+        constant = z[:, 0] == 0
+        if constant.any():
+            constant = ~z.any(axis=1)
+        return Arrays(z.reshape(len(X), -1), constant)
+
+    def compare(self, a: Arrays, b: Arrays, out: Floats, upper: bool) -> None:
+        (za, constant_a), (zb, constant_b) = a, b
+        reduce_rows(za, zb, out, "squares", upper=upper)
+        if constant_a.any() or constant_b.any():
+            # A constant channel lies on an axis of its own, as far from the origin as any other channel does.
+            length = float(za.shape[1] // constant_a.shape[1])
+            apart = np.zeros_like(out)
+            reduce_rows(constant_a * length, constant_b * length, apart, "absolutes", upper=upper)
+            out += apart
+        out *= 0.5 / za.shape[1]
+
+
+@dataclass
+class Spearman(Pearson):
+    """One less Spearman's rank correlation, averaged over channels.
+
+    It is "pearson" on each channel's ranks, where ties share their mean rank. The correlation equals SciPy's
+    `spearmanr`; constant channels are as in "pearson".
+    """
+
+    name = "spearman"
+
+    def _represent(self, X: Collection) -> Arrays:
+        _, twice_ranks, untied = ranked(X)
+        each_channel = np.arange(0, twice_ranks.size + 1, twice_ranks.shape[2], dtype=np.int64)
+        z = z_scores(Collection(twice_ranks.reshape(-1, 1).astype(np.float64), each_channel))
+        return Arrays(z.reshape(len(X), -1), untied == 0)
+
+
+@dataclass
+class Kendall(Association):
+    """One less Kendall's rank correlation, averaged over channels.
+
+    D = 1 − (1/d) Σ_k τ_b(x[:, k], y[:, k]), where τ_b is the concordant less the discordant pairs of times, over the
+    geometric mean of the two channels' numbers of untied pairs (Kendall 1945). It equals SciPy's `kendalltau` and takes
+    T log T time; constant channels are as in "pearson".
+    """
+
+    name = "kendall"
+
+    def _represent(self, X: Collection) -> Arrays:
+        return ranked(X)
+
+    def compare(self, a: Arrays, b: Arrays, out: Floats, upper: bool) -> None:
+        kendall(a, b, out, upper)
+
+    def pair_cost(self, a: Any, b: Any) -> float:
+        return 30 * super().pair_cost(a, b)

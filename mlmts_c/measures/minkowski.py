@@ -1,0 +1,76 @@
+"""Norms of the difference between two series."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from mlmts_c import checks
+from mlmts_c._kernels.lockstep import p_norms, reduce_rows
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import Collection
+from mlmts_c.measures.base import Measure
+
+
+class Norm(Measure):
+    """The p-norm of the difference, over all times and channels."""
+
+    equal_length = True
+    uses_blas = False
+    p: float
+
+    def _represent(self, X: Collection) -> Floats:
+        return X.values.reshape(len(X), -1)
+
+    def compare(self, a: Floats, b: Floats, out: Floats, upper: bool) -> None:
+        if self.p == 2:
+            reduce_rows(a, b, out, "squares", upper=upper, root=True)
+        elif self.p in (1, math.inf):
+            reduce_rows(a, b, out, "absolutes" if self.p == 1 else "largest", upper=upper)
+        else:
+            p_norms(a, b, out, self.p, upper=upper)
+
+    def pair_cost(self, a: Floats, b: Floats) -> float:
+        return a.shape[1] * (1 if self.p in (1, 2, math.inf) else 20)
+
+
+@dataclass
+class Minkowski(Norm):
+    """The p-norm of the whole difference.
+
+    D = (Σ_t Σ_k |x[t, k] − y[t, k]|^p)^(1/p). It equals SciPy's on the flattened series, and aeon's; with p = 2 it is
+    aeon's Euclidean distance. No power overflows or underflows, however large p is.
+
+    Parameters
+    ----------
+    p : any number from 1 to infinity.
+    """
+
+    p: float = 2.0
+    name = "minkowski"
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.p, float) and self.p == math.inf):
+            self.p = checks.number("p", self.p, 1)
+
+
+@dataclass
+class Manhattan(Norm):
+    """The sum of absolute differences.
+
+    D = Σ_t Σ_k |x[t, k] − y[t, k]|. It equals SciPy's cityblock on the flattened series, and aeon's manhattan.
+    """
+
+    p = 1.0
+    name = "manhattan"
+
+
+@dataclass
+class Chebyshev(Norm):
+    """The largest absolute difference.
+
+    D = max_t max_k |x[t, k] − y[t, k]|. It equals SciPy's on the flattened series.
+    """
+
+    p = math.inf
+    name = "chebyshev"

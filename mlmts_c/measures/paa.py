@@ -1,0 +1,29 @@
+"""Piecewise aggregate approximation."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c._kernels.symbols import segment_means
+from mlmts_c.arrays import Floats, allocate
+from mlmts_c.collection import as_collection
+
+
+def paa(X: Any, n_segments: int = 16) -> Floats:
+    """The (series, segment, channel) means of `n_segments` equal stretches of each series (Keogh et al. 2001).
+
+    The series may differ in length. A sample that two stretches share is split between them, so none is dropped, and
+    √(T / n_segments) times the Euclidean distance between two results never exceeds that between the series. Where
+    `n_segments` divides T it equals tslearn's and aeon's PAA.
+
+    >>> paa([[0, 2, 4, 6], [0, 3, 6]], 2)[:, :, 0]
+    array([[1., 5.],
+           [1., 5.]])
+    """
+    X, n_segments = as_collection(X), checks.integer("n_segments", n_segments, 1)
+    out = allocate((len(X), n_segments, X.n_channels), "the segment means", "ask for fewer segments")
+    segment_means(X.values, np.column_stack([X.offsets[:-1], X.offsets[1:]]), out)
+    return out
