@@ -75,8 +75,9 @@ class MahalanobisDTW(Warping):
         super().__post_init__()
         checks.flag("inverse", self.inverse)
         if self.M is not None:
-            self.M = M = np.array(self.M, dtype=np.float64, ndmin=2)
-            square = M.ndim == 2 and M.shape[0] == M.shape[1] and np.isfinite(M).all()
+            M = np.array(self.M, ndmin=2)
+            square = M.dtype.kind in "fiu" and M.shape == (len(M), len(M)) and np.isfinite(M).all()
+            self.M = M = M.astype(np.float64) if square else M
             slack = 1e-10 * np.abs(M).max() if square else 0
             if not square or np.abs(M - M.T).max() > slack or np.linalg.eigvalsh(M)[0] < -slack:
                 raise ValueError("M must be a covariance matrix: square, finite, symmetric and positive semi-definite")
