@@ -9,17 +9,20 @@
 #include "moments.h"
 #include "sort.h"
 
-enum { GRID = 100, GRID_VECTORS = (GRID + VEC_WIDTH - 1) / VEC_WIDTH };
+enum { GRID = 100, STRIP = 5, STRIPS = (GRID - 1) / (STRIP * VEC_WIDTH) + 1, GRID_VECTORS = STRIPS * STRIP };
 #define ROOT_2PI 2.50662827463100050242
 
-typedef vec grid_row[GRID_VECTORS];
+typedef struct {
+    vec kernels[STRIP], densities[STRIP], logs[STRIP];
+} strip_row;
 
 /* The kernel of time t at grid point j is exp(max(top - ((j - positions[t]) step)² / 2, bottom)). */
 typedef struct {
     const double *positions;
     double step, top, bottom;
     int64_t window;
-    grid_row *kernels, *densities, *logs; /* `window` + 1 rows each */
+    strip_row *rows; /* `window` for each strip, and one that stays 0 */
+    vec *terms;      /* of the divergences in a block */
     mts_worker *worker;
 } density_scan;
 
@@ -33,42 +36,60 @@ MTS_INLINE vec rough_exp2(vec x) { return (vec)((vec_word)x << 12); }
 MTS_INLINE vec rough_log2(vec x) { return (vec)((vec_word)x >> 12 | (vec_word)vec_all(4096)); }
 #define ROUGH_BIAS 1.0307
 
-/* out[i], for first <= i <= last, is the divergence of the window that starts at i from the next one.
+/* The block of times from `block` to `end` - 1, on the STRIP vectors of the grid from `column` on, for `scan`.
  *
- * A window's sum is the end of one block of kernels plus the start of the next. A running sum would lose the tails. */
+ * A window's sum is the end of the last block of kernels plus the start of this one: a running sum would lose the
+ * tails. Each density is compared with the one a block earlier, whose place it then takes. */
+MTS_INLINE void scan_block(const density_scan *d, bool exact, int64_t first, int64_t last, int64_t block, int64_t end,
+                           int column) {
+    double base = exact ? 1 : 1 / LN2, bias = exact ? 0 : 4096 + 1023, step = d->step * sqrt(0.5 * base);
+    vec top = vec_all(d->top * base + bias), bottom = vec_all(d->bottom * base + bias), grid[STRIP], sums[STRIP] = {0};
+    MTS_EACH (j, STRIP) {
+        vec index = vec_count((column + j) * VEC_WIDTH);
+        grid[j] = vec_select(index < (double)GRID, index * step, vec_all(INFINITY));
+    }
+    strip_row *rows = d->rows + column / STRIP * (d->window + 1);
+    const double *positions = d->positions + block;
+    vec *terms = d->terms;
+    for (int64_t slot = 0; slot < end - block; slot++) {
+        strip_row *row = rows + slot;
+        vec position = vec_all(positions[slot] * step), term = terms[slot];
+        MTS_EACH (j, STRIP) {
+            vec gap = grid[j] - position, power = vec_max(vec_fma(-gap, gap, top), bottom);
+            sums[j] += row->kernels[j] = exact ? vec_exp(power) : rough_exp2(power);
+        }
+        int64_t start = block + slot - d->window + 1;
+        if (exact && (start < first || (start > last && start < first + d->window))) continue;
+        MTS_EACH (j, STRIP) {
+            vec before = row->densities[j], now = row->densities[j] = sums[j] + row[1].kernels[j];
+            vec log_before = exact ? row->logs[j] : rough_log2(before);
+            term = vec_fma(before, log_before - (exact ? row->logs[j] = vec_log(now) : rough_log2(now)), term);
+        }
+        terms[slot] = term;
+    }
+    MTS_EACH (j, STRIP) sums[j] = vec_all(0);
+    for (int64_t slot = d->window - 1; slot > 0; slot--)
+        MTS_EACH (j, STRIP) rows[slot].kernels[j] = sums[j] += rows[slot].kernels[j];
+}
+
+/* out[i], for first <= i <= last, is the divergence of the window that starts at i from the next one. */
 MTS_INLINE void scan(const density_scan *d, bool exact, int64_t first, int64_t last, double *out) {
     int64_t w = d->window;
-    double base = exact ? 1 : 1 / LN2, bias = exact ? 0 : 4096 + 1023;
     double factor = d->step / (ROOT_2PI * w) * exp(-d->top) * (exact ? 1 : LN2 / ROUGH_BIAS);
-    vec top = vec_all(d->top * base + bias), bottom = vec_all(d->bottom * base + bias);
-    vec curve = vec_all(-0.5 * d->step * d->step * base);
-    grid_row grid, start = {0};
-    for (int j = 0; j < GRID_VECTORS; j++)
-        grid[j] = vec_select(vec_count(j * VEC_WIDTH) < (double)GRID, vec_count(j * VEC_WIDTH), vec_all(INFINITY));
-    memset(d->kernels, 0, (w + 1) * sizeof(grid_row));
-    for (int64_t t = first, slot = 0; t < last + 2 * w; t++) {
-        vec *kernel = d->kernels[slot], *end = d->kernels[slot + 1], *density = d->densities[slot],
-            *log = d->logs[slot];
-        vec position = vec_all(d->positions[t]), sum = {0};
-        int64_t window = t - w + 1;
-        bool compared = window >= first + w, needed = compared || (window >= first && window <= last);
-        for (int j = 0; j < GRID_VECTORS; j++) {
-            vec gap = grid[j] - position, power = vec_max(vec_fma(gap * curve, gap, top), bottom);
-            vec value = kernel[j] = exact ? vec_exp(power) : rough_exp2(power), now = (start[j] += value) + end[j];
-            if (exact && !needed) continue;
-            vec log_now = exact ? vec_log(now) : rough_log2(now);
-            if (compared) sum += density[j] * ((exact ? log[j] : rough_log2(density[j])) - log_now);
-            density[j] = now;
-            if (exact) log[j] = log_now;
-        }
-        if (compared) out[window - w] = vec_sum(sum) * factor;
-        if (++slot < w) continue;
-        for (slot = w - 1; slot > 1; slot--)
-            for (int j = 0; j < GRID_VECTORS; j++) d->kernels[slot - 1][j] += d->kernels[slot][j];
-        slot = 0;
-        memset(start, 0, sizeof(start));
-        if ((t - first) % 65536 >= 65536 - w && mts_stopping(d->worker)) return;
+    for (int64_t block = first; block < last + 2 * w; block += w) {
+        int64_t end = mts_min(block + w, last + 2 * w);
+        memset(d->terms, 0, w * sizeof(vec));
+        for (int column = 0; column < GRID_VECTORS; column += STRIP)
+            scan_block(d, exact, first, last, block, end, column);
+        for (int64_t t = mts_max(block, first + 2 * w - 1); t < end; t++)
+            out[t - 2 * w + 1] = vec_sum(d->terms[t - block]) * factor;
+        if (block % 65536 >= 65536 - w && mts_stopping(d->worker)) return;
     }
+}
+
+/* The exact divergences on both sides of the jumps from `first` to `last`. */
+static void scan_jumps(const density_scan *d, int64_t first, int64_t last, double *out) {
+    scan(d, true, mts_max(first - 1, 0), last, out);
 }
 
 /* Silverman's rule of thumb, for a channel that is not constant. */
@@ -83,10 +104,10 @@ MTS_INLINE double rough_error(const double *rough, int64_t i, double mass) {
     return 0.032 * (fabs(rough[i]) + fabs(rough[i - 1])) + 0.31 * mass;
 }
 
-static inline size_t divergence_bytes(int64_t window) { return 3 * (window + 2) * sizeof(grid_row); }
+static inline size_t density_bytes(int64_t window) { return STRIPS * (window + 1) * sizeof(strip_row); }
 
 /* For n > 2 window. With `from_zero`, the divergence counts as 0 until there are two windows to compare, so that its
- * first value is a jump too. Of jumps that differ only by rounding, the first wins. Borrows three arrays. */
+ * first value is a jump too. Of jumps that differ only by rounding, the first wins. Borrows up to seven arrays. */
 static jump largest_divergence_jump(const sample *s, const ranked *sorted, int64_t window, bool from_zero,
                                     mts_worker *worker, uintptr_t space) {
     jump best = {from_zero ? 0 : -INFINITY, 2};
@@ -98,18 +119,20 @@ static jump largest_divergence_jump(const sample *s, const ranked *sorted, int64
     /* Densities are floored at exp(-722) / √(2π). They are scaled up here so that no number is subnormal. */
     density_scan d = {.positions = positions, .step = range / h / (GRID - 1), .window = window, .worker = worker};
     d.top = clipped(122 - log(h), 0, 300), d.bottom = larger(d.top - 722 + log(h), -700);
-    d.kernels = mts_take(&space, divergence_bytes(window));
-    d.densities = d.kernels + window + 1, d.logs = d.densities + window + 1;
+    d.rows = memset(mts_take(&space, density_bytes(window)), 0, density_bytes(window));
+    d.terms = take_vectors(&space, window);
 
     double *rough = take_doubles(&space, count) + 1, *exact = take_doubles(&space, count) + 1;
-    double mass = 1 + d.step / ROOT_2PI, assured = best.size;
     rough[-1] = exact[-1] = 0;
     scan(&d, false, 0, count - 1, rough);
+    int64_t likeliest = begin;
     for (int64_t i = begin; i < count; i++)
-        assured = larger(assured, rough[i] - rough[i - 1] - rough_error(rough, i, mass));
+        if (rough[i] - rough[i - 1] > rough[likeliest] - rough[likeliest - 1]) likeliest = i;
+    scan_jumps(&d, likeliest, likeliest, exact);
+    double mass = 1 + d.step / ROOT_2PI, assured = larger(best.size, exact[likeliest] - exact[likeliest - 1]);
     for (int64_t i = begin, first = -1, last = 0; i <= count; i++) {
-        if (first >= 0 && (i == count || i - last > 2 * window)) {
-            scan(&d, true, mts_max(first - 1, 0), last, exact);
+        if (first >= 0 && (i == count || i - last > window)) { /* a run of candidates has ended */
+            if (first != likeliest || last != likeliest) scan_jumps(&d, first, last, exact);
             for (int64_t k = first; k <= last; k++)
                 if (exact[k] - exact[k - 1] > best.size + 1e-12 * (fabs(exact[k]) + fabs(exact[k - 1])))
                     best = (jump){exact[k] - exact[k - 1], k + window};

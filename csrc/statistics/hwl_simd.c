@@ -114,6 +114,6 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
 
 mts_status MTS_SIMD(mts_hwl)(const mts_run *run, const mts_hwl_job *job) {
     int64_t longest = mts_longest(&job->series);
-    size_t bytes = scratch_bytes(14, longest) + (longest > 2 * job->window ? divergence_bytes(job->window) : 0);
+    size_t bytes = scratch_bytes(14, longest) + (longest > 2 * job->window ? density_bytes(job->window) : 0);
     return mts_for(run, job->series.count * job->series.width, bytes, task, job);
 }

@@ -8,7 +8,7 @@
 #include "moments.h"
 #include "sort.h"
 
-enum { NEIGHBOURS = 5, CELLS = 100 };
+enum { NEIGHBOURS = 5, CELLS = 100, GROUP = 4 };
 
 typedef struct {
     double a, b; /* the coordinates, with the range of the channel as unit */
@@ -16,10 +16,10 @@ typedef struct {
 } plane_point;
 
 typedef struct {
-    plane_point *points;
+    plane_point *points;  /* filled up to a whole GROUP with ones that are nobody's neighbour */
     double *left, *right; /* the least and the largest first coordinate of each strip */
     int64_t count, per_strip;
-    double cell;       /* the side of the cells by which neighbours are counted, or 0 to count each once */
+    double cell;       /* the side of the cells by which neighbours are counted */
     double last_filed; /* the time of the first point in the highest cell */
 } plane;
 
@@ -48,39 +48,42 @@ MTS_INLINE void keep_nearest(searchers *s, vec distance) {
     }
 }
 
-/* Offer points[j], points[j + direction], ... up to `end`, until they are too far along the strip for every lane. */
-MTS_INLINE void search_strip(const plane *p, searchers *s, int64_t j, int64_t end, int direction, vec across) {
-    for (; j != end; j += direction) {
-        plane_point other = p->points[j];
-        vec da = s->a - other.a, db = s->b - other.b, along = vec_max(db * (double)-direction, vec_all(0));
+MTS_INLINE void offer(const plane *p, searchers *s, const plane_point *other, bool by_cells) {
+    vec da = s->a - other->a, db = s->b - other->b, far = vec_all(INFINITY);
+    vec distance = vec_select(vec_abs(s->time - other->time) > 1, da * da + db * db, far), times = {0};
+    if (!by_cells) {
+        keep_nearest(s, distance);
+        return;
+    }
+    for (int lane = 0; lane < VEC_WIDTH; lane++)
+        if (distance[lane] < s->nearest[NEIGHBOURS - 1][lane])
+            times[lane] = times_found(p, s->a[lane], s->b[lane], *other);
+    for (; vec_bits(times > 0); times -= 1) keep_nearest(s, vec_select(times > 0, distance, far));
+}
+
+/* Offer the groups from point j on, up or down to `end`, until they are too far along the strip for every lane. */
+MTS_INLINE void search_strip(const plane *p, searchers *s, int64_t j, int64_t end, bool up, vec across, bool by_cells) {
+    for (; up ? j < end : j >= end; j += up ? GROUP : -GROUP) {
+        vec along = vec_max(up ? p->points[j].b - s->b : s->b - p->points[j + GROUP - 1].b, vec_all(0));
         if (!vec_bits(along * along + across < s->nearest[NEIGHBOURS - 1])) return;
-        vec distance = vec_select(vec_abs(s->time - other.time) > 1, da * da + db * db, vec_all(INFINITY));
-        if (p->cell == 0) {
-            keep_nearest(s, distance);
-            continue;
-        }
-        vec times = {0};
-        for (int lane = 0; lane < VEC_WIDTH; lane++)
-            if (distance[lane] < s->nearest[NEIGHBOURS - 1][lane])
-                times[lane] = times_found(p, s->a[lane], s->b[lane], other);
-        for (; vec_bits(times > 0); times -= 1) keep_nearest(s, vec_select(times > 0, distance, vec_all(INFINITY)));
+        MTS_EACH (k, GROUP) offer(p, s, p->points + j + k, by_cells);
     }
 }
 
 /* Search a strip both ways from the searchers' height, and say whether it was near enough to matter. */
-MTS_INLINE bool visit_strip(const plane *p, searchers *s, int64_t strip) {
+MTS_INLINE bool visit_strip(const plane *p, searchers *s, int64_t strip, bool by_cells) {
     vec gap = vec_max(vec_max(p->left[strip] - s->a, s->a - p->right[strip]), vec_all(0));
     if (!vec_bits(gap * gap < s->nearest[NEIGHBOURS - 1])) return false;
     int64_t first = strip * p->per_strip, end = mts_min(first + p->per_strip, p->count), at = first;
-    for (int64_t size = end - first; size > 1; size -= size / 2)
-        at += p->points[at + size / 2].b < s->b[VEC_WIDTH / 2] ? size / 2 : 0;
-    search_strip(p, s, at, first - 1, -1, gap * gap);
-    search_strip(p, s, at + 1, end, 1, gap * gap);
+    for (int64_t size = mts_ceil_div(end - first, GROUP); size > 1; size -= size / 2)
+        at += size / 2 * GROUP & -(int64_t)(p->points[at + size / 2 * GROUP].b <= s->b[VEC_WIDTH / 2]);
+    search_strip(p, s, at, first, false, gap * gap, by_cells);
+    search_strip(p, s, at + GROUP, end, true, gap * gap, by_cells);
     return true;
 }
 
 /* Over the points that have `needed` neighbours within the radius; NaN if none has. */
-static double mean_log_distance(const plane *p, double radius, int needed) {
+MTS_INLINE double mean_log_distance(const plane *p, double radius, int needed, bool by_cells) {
     int64_t strips = mts_ceil_div(p->count, p->per_strip);
     vec logs = {0}, counted = {0};
     for (int64_t first = 0; first < p->count; first += VEC_WIDTH) {
@@ -93,7 +96,7 @@ static double mean_log_distance(const plane *p, double radius, int needed) {
         MTS_EACH (k, NEIGHBOURS) s.nearest[k] = vec_all(radius * radius);
         for (int64_t own = first / p->per_strip, direction = -1; direction <= 1; direction += 2)
             for (int64_t strip = own + (direction > 0); strip >= 0 && strip < strips; strip += direction)
-                if (!visit_strip(p, &s, strip)) break;
+                if (!visit_strip(p, &s, strip, by_cells)) break;
         vec sum = {0}, found = {0};
         MTS_EACH (k, NEIGHBOURS) {
             vec_mask near = (vec_mask)(s.nearest[k] < radius * radius);
@@ -108,9 +111,9 @@ static double mean_log_distance(const plane *p, double radius, int needed) {
 
 /* Takes four arrays, and borrows two. */
 static plane make_plane(const sample *s, const ranked *sorted, uintptr_t *space) {
-    plane p = {.count = s->n - 1, .per_strip = 8 * (1 + (int64_t)sqrt(s->n / 6.))};
+    plane p = {.count = s->n - 1, .per_strip = 8 * (1 + (int64_t)sqrt(s->n / 20.))};
     int64_t strips = mts_ceil_div(p.count, p.per_strip);
-    p.points = mts_take(space, p.count * sizeof(plane_point));
+    p.points = mts_take(space, (p.count + GROUP) * sizeof(plane_point));
     p.left = take_doubles(space, strips), p.right = take_doubles(space, strips);
     uintptr_t borrowed = *space;
     int64_t *strip_of = mts_take(&borrowed, s->n * sizeof(int64_t)),
@@ -128,6 +131,7 @@ static plane make_plane(const sample *s, const ranked *sorted, uintptr_t *space)
         double a = (s->x[t] - s->low) / range, b = (sorted[i].value - s->low) / range;
         p.points[next[strip_of[t]]++] = (plane_point){a, b, t < p.count - 1 ? (double)t : NAN};
     }
+    for (int k = 0; k < GROUP; k++) p.points[p.count + k] = (plane_point){0, p.points[p.count - 1].b, NAN};
     return p;
 }
 
@@ -146,9 +150,9 @@ static double mean_log_spacing(const sample *s, const ranked *sorted, bool *isol
                 highest = cell, p.last_filed = point.time;
         }
     }
-    double spacing = mean_log_distance(&p, 1 / range, NEIGHBOURS);
-    p.cell = 0;
-    if ((*isolated = isnan(spacing))) spacing = mean_log_distance(&p, INFINITY, 1);
+    double spacing = p.cell > 0 ? mean_log_distance(&p, 1 / range, NEIGHBOURS, true)
+                                : mean_log_distance(&p, 1 / range, NEIGHBOURS, false);
+    if ((*isolated = isnan(spacing))) spacing = mean_log_distance(&p, INFINITY, 1, false);
     return spacing + log(range);
 }
 

@@ -47,24 +47,32 @@ MTS_INLINE double vec_largest(vec a) {
     return most;
 }
 
-/* e^x for |x| <= 700, to about a unit in the last place. */
+/* c[0] + c[1] x + ... with an even count of terms, in two chains that run side by side. */
+MTS_INLINE vec vec_polynomial(vec x, const double *c, int terms) {
+    vec square = x * x, even = vec_all(c[terms - 2]), odd = vec_all(c[terms - 1]);
+    MTS_EACH (i, terms / 2 - 1) {
+        even = vec_fma(even, square, vec_all(c[terms - 4 - 2 * i]));
+        odd = vec_fma(odd, square, vec_all(c[terms - 3 - 2 * i]));
+    }
+    return vec_fma(odd, x, even);
+}
+
+/* e^x for |x| <= 700, to a relative 1e-14. */
 MTS_INLINE vec vec_exp(vec x) {
-    static const double taylor[] = {1. / 39916800, 1. / 3628800, 1. / 362880, 1. / 40320, 1. / 5040, 1. / 720,
-                                    1. / 120,      1. / 24,      1. / 6,      1. / 2,     1,         1};
+    static const double taylor[] = {1,        1,         1. / 2,     1. / 6,      1. / 24,      1. / 120,
+                                    1. / 720, 1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800};
     vec rounded = vec_fma(x, vec_all(1 / LN2), vec_all(0x1.8p52)), k = rounded - 0x1.8p52;
     vec r = vec_fma(k, vec_all(-1.90821492927058770002e-10), vec_fma(k, vec_all(-6.93147180369123816490e-01), x));
-    vec sum = vec_all(1. / 479001600);
-    MTS_EACH (i, 12) sum = vec_fma(sum, r, vec_all(taylor[i]));
-    return (vec)((vec_word)sum + ((vec_word)rounded << 52));
+    return (vec)((vec_word)vec_polynomial(r, taylor, 12) + ((vec_word)rounded << 52));
 }
 
 /* ln x for positive normal x: x = 2^k m with m near 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
 MTS_INLINE vec vec_log(vec x) {
     vec_word one = (vec_word)vec_all(1), biased = ((vec_word)x + one - (vec_word)vec_all(0.7071067811865476)) >> 52;
     vec k = (vec)(biased | (vec_word)vec_all(0x1p52)) - (0x1p52 + 1023), m = (vec)((vec_word)x + one - (biased << 52));
-    vec s = (m - 1) / (m + 1), square = s * s, sum = vec_all(2. / 19);
-    MTS_EACH (i, 9) sum = vec_fma(sum, square, vec_all(2. / (17 - 2 * i)));
-    return vec_fma(k, vec_all(LN2), sum * s);
+    static const double taylor[] = {2, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19};
+    vec s = (m - 1) / (m + 1);
+    return vec_fma(k, vec_all(LN2), s * vec_polynomial(s * s, taylor, 10));
 }
 
 static inline double dot(const double *a, const double *b, int64_t n) {
