@@ -4,11 +4,15 @@
  * anti-diagonal is at position i + 1 of its buffer, between two cells that are border or outside the window. */
 #include "kernels.h"
 
-enum { PAD = VEC_WIDTH + 2 };
+enum { PAD = 2 * VEC_WIDTH + ROWS + 2 };
 
 void diagonals_layout(diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor) {
     buffers->x = mts_take(cursor, (n * s->width + PAD) * sizeof(double));
-    buffers->y = mts_take(cursor, (m * s->width + PAD) * sizeof(double));
+    buffers->y = mts_take(cursor, (PAD + m * s->width + PAD) * sizeof(double));
+    for (int ahead = 0; ahead < ROWS; ahead++) {
+        buffers->cost[ahead] = mts_take(cursor, (s->coordinates > 1 ? n + PAD : 0) * sizeof(double));
+        buffers->earlier[ahead] = mts_take(cursor, (has_earlier_cost(s->rule) ? n + PAD : 0) * sizeof(double));
+    }
     buffers->rows = mts_take(cursor, n * sizeof(mts_span));
     for (int parity = 0; parity < 2; parity++)
         buffers->lag[parity] = mts_take(cursor, ((n + m) / 2 + PAD) * sizeof(double));
@@ -25,9 +29,9 @@ static bool prepare(const diagonals *buffers, const mts_elastic *s, points x, po
     }
     for (int64_t c = 0; c < s->width; c++) {
         for (int64_t i = 0; i < n; i++) buffers->x[c * n + i] = x.values[i * x.stride + c];
-        for (int64_t j = 0; j < m; j++) buffers->y[c * m + m - 1 - j] = y.values[j * y.stride + c];
+        for (int64_t j = 0; j < m; j++) buffers->y[PAD + c * m + m - 1 - j] = y.values[j * y.stride + c];
     }
-    for (int k = 0; k < PAD; k++) buffers->x[n * s->width + k] = buffers->y[m * s->width + k] = 0;
+    for (int k = 0; k < PAD; k++) buffers->x[n * s->width + k] = buffers->y[k] = buffers->y[PAD + m * s->width + k] = 0;
     for (int age = 0; age < 3; age++)
         for (int64_t i = 0; i < n + PAD; i++) buffers->diagonal[age][i] = INFINITY;
     /* Along an anti-diagonal i - j goes up in twos, so the even and the odd lags each get a table. */
@@ -43,10 +47,25 @@ MTS_INLINE vec costs(variant v, const double *x, int64_t n, const double *y, int
     return cost_last(v.cost, cost);
 }
 
+/* With several coordinates, loads are the limit. Working out the costs of a few anti-diagonals at once shares those of
+ * x, and finds those of y in the nearest cache. Cell i of the first has its point at ys[shift + i]. */
+MTS_INLINE void costs_ahead(mts_cost cost, const double *x, int64_t n, const double *ys, int64_t shift, int64_t m,
+                            int64_t coordinates, mts_span cells, double *const out[ROWS]) {
+    for (int64_t i = cells.lo; i < cells.hi; i += VEC_WIDTH) {
+        const double *y = ys + (shift + i);
+        vec total[ROWS];
+        MTS_EACH (ahead, ROWS) total[ahead] = cost_first(cost, vec_load(x + i) - vec_load(y - ahead));
+        for (int64_t c = 1; c < coordinates; c++)
+            MTS_EACH (ahead, ROWS)
+                total[ahead] = cost_next(cost, total[ahead], vec_load(x + c * n + i) - vec_load(y + c * m - ahead));
+        MTS_EACH (ahead, ROWS) vec_store(out[ahead] + i, cost_last(cost, total[ahead]));
+    }
+}
+
 MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m,
                         mts_worker *worker) {
     const int64_t d = s->coordinates, end = s->width - 1;
-    const double *xs = buffers->x, *ys = buffers->y;
+    const double *xs = buffers->x, *ys = buffers->y + PAD;
     const mts_span *rows = buffers->rows;
     double *older = buffers->diagonal[0], *old = buffers->diagonal[1], *current = buffers->diagonal[2];
     double top = old[0] = border_step(v.rule, vec_all(ys[end * m + m - 1]))[0];
@@ -57,15 +76,23 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
         first += first + rows[first].hi <= k;
         last += last + 1 < n && last + 1 + rows[last + 1].lo <= k;
         const int64_t shift = m - 1 - k;
-        const double *lag = buffers->lag[shift & 1];
+        const double *lag = buffers->lag[shift & 1], *cost = buffers->cost[k % ROWS],
+                     *earlier = buffers->earlier[k % ROWS];
+        if (!v.single && k % ROWS == 0) {
+            mts_span ahead = {first, mts_min(last + ROWS, n) + VEC_WIDTH - 1};
+            costs_ahead(v.cost, xs, n, ys, shift, m, d, ahead, buffers->cost);
+            if (has_earlier_cost(v.rule))
+                costs_ahead(v.cost, xs + d * n, n, ys + d * m, shift, m, d, ahead, buffers->earlier);
+        }
         for (int64_t i = first; i <= last; i += VEC_WIDTH) {
             const double *x = xs + i, *y = ys + (shift + i);
             c.diagonal = vec_load(older + i), c.up = vec_load(old + i), c.left = vec_load(old + i + 1);
             c.least = vec_min(vec_min(c.diagonal, c.left), c.up);
-            c.cost = costs(v, x, n, y, m, d);
+            c.cost = v.single ? costs(v, x, n, y, m, 1) : vec_load(cost + i);
             c.difference = vec_load(x) - vec_load(y);
             c.x_last = vec_load(x + end * n), c.y_last = vec_load(y + end * m);
-            if (has_earlier_cost(v.rule)) c.earlier_cost = costs(v, x + d * n, n, y + d * m, m, d);
+            if (has_earlier_cost(v.rule))
+                c.earlier_cost = v.single ? costs(v, x + n, n, y + m, m, 1) : vec_load(earlier + i);
             if (has_lag(v.rule)) c.lag = vec_load(lag + (i + (shift >> 1)));
             vec_store(current + i + 1, cell_value(v, &c));
         }

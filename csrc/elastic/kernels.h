@@ -79,6 +79,7 @@ int64_t lanes_path(const lanes *group, int lane, int64_t n, int64_t *path);
 
 typedef struct {
     double *x, *y, *lag[2], *diagonal[3];
+    double *cost[ROWS], *earlier[ROWS]; /* of the next few anti-diagonals */
     mts_span *rows;
 } diagonals;
 

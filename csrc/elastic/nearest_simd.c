@@ -83,7 +83,7 @@ static void compare(const plan *p, workspace *space, points x, const int64_t *ch
                     mts_worker *worker) {
     const mts_elastic *s = p->job->settings;
     int64_t last = p->job->k - 1;
-    points y[LANES];
+    points y[LANES] = {0};
     double values[LANES], *best = space->best;
     for (int lane = 0; lane < count; lane++) y[lane] = points_of(s, &p->job->b, chosen[lane], 0);
     lanes_load(&space->group, y, count);
