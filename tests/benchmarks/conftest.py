@@ -3,85 +3,62 @@
 pytest tests/benchmarks [-k NAME] [--write-docs]
 """
 
-import re
-import time
 from collections import defaultdict
-from pathlib import Path
 
+import numba
 import pytest
 from threadpoolctl import threadpool_limits
 
-PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
+from validation.tables import DOCS, duration, markdown, times, write_block
+from validation.timing import timed
+
 SECONDS_EACH = 0.6
+PAGES = {"Accuracy": "metrics.md", "FastDTW": "metrics.md"}  # all other tables are in benchmarks.md
 ROWS = defaultdict(list)
 
 
 def pytest_addoption(parser):
-    parser.addoption("--write-docs", action="store_true", help="put the tables into docs/benchmarks.md")
+    parser.addoption("--write-docs", action="store_true", help="put the tables into the pages under docs/")
 
 
-def timed(function):
-    start = time.perf_counter()
-    function()
-    return time.perf_counter() - start
-
-
-def best_time(function):
-    """The best of as many runs as fit in SECONDS_EACH, after one that pays for compilation and caches."""
-    function()
-    times = [timed(function)]
-    while sum(times) < SECONDS_EACH:
-        times.append(timed(function))
-    return min(times)
-
-
-def duration(seconds):
-    scale, unit = next((s, u) for s, u in [(1, "s"), (1e-3, "ms"), (1e-6, "µs")] if seconds >= s or u == "µs")
-    return f"{seconds / scale:.3g} {unit}"
+def peer_time(function):
+    """The best of at least two runs, since the first may pay for compilation."""
+    seconds = [timed(function), timed(function)]
+    while sum(seconds[1:]) < SECONDS_EACH:
+        seconds.append(timed(function))
+    return min(seconds)
 
 
 @pytest.fixture
-def race(benchmark):
+def report():
+    """report(table, {column: text}) adds a row to a table."""
+    return lambda table, row: ROWS[table].append({column: str(cell) for column, cell in row.items()})
+
+
+@pytest.fixture
+def race(benchmark, report):
     """race(table, case, ours, {peer: function}, threads=1, note=lambda our_seconds: text) adds a row to a table."""
 
     def run(table, case, ours, peers, threads=1, note=None):
-        import numba
-
         numba.set_num_threads(threads)
+        ours()  # loads the libraries whose threads are about to be limited
         with threadpool_limits(threads):
-            ours()
-            benchmark.pedantic(ours, rounds=max(2, min(2000, int(SECONDS_EACH / timed(ours)))))
-            times = {name: best_time(function) for name, function in peers.items()}
-        own = benchmark.stats.stats.min
-        benchmark.extra_info.update(times)
-        row = {"Case": case, "Threads": str(threads), "mlmts": duration(own)}
-        if times:
-            fastest = min(times, key=times.get)
-            ratio = times[fastest] / own
-            row |= {
-                "Fastest peer": f"{fastest}, {duration(times[fastest])}",
-                "Speed-up": f"{ratio:.2f}x" if ratio < 3 else f"{ratio:.1f}x" if ratio < 100 else f"{ratio:,.0f}x",
-            }
-        ROWS[table].append(row | ({"Note": note(own)} if note else {}))
+            benchmark.pedantic(ours, rounds=max(1, min(2000, int(SECONDS_EACH / (first := timed(ours))))))
+            seconds = {name: peer_time(function) for name, function in peers.items()}
+        own = min(first, benchmark.stats.stats.min)
+        benchmark.extra_info.update(seconds)
+        row = {"Case": case, "Threads": threads, "mlmts": duration(own)}
+        if seconds:
+            fastest = min(seconds, key=seconds.get)
+            row["Fastest peer"] = f"{fastest}, {duration(seconds[fastest])}"
+            row["Speed-up"] = times(seconds[fastest] / own)
+        report(table, row | ({"Note": note(own)} if note else {}))
 
     return run
-
-
-def markdown(rows):
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    lines = [columns, ["---"] * len(columns), *([row.get(column, "") for column in columns] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def pytest_terminal_summary(terminalreporter, config):
     for table, rows in ROWS.items():
         terminalreporter.write_line(f"\n{table}\n{markdown(rows)}")
         if config.getoption("--write-docs"):
-            opening, closing = f"<!-- table: {table} -->", "<!-- end -->"
-            page, found = re.subn(
-                f"{re.escape(opening)}.*?{closing}",
-                f"{opening}\n{markdown(rows)}\n{closing}",
-                PAGE.read_text(),
-                flags=re.S,
-            )
-            PAGE.write_text(page if found else f"{page}\n## {table}\n\n{opening}\n{markdown(rows)}\n{closing}\n")
+            write_block(DOCS / PAGES.get(table, "benchmarks.md"), table, markdown(rows))
