@@ -1,4 +1,4 @@
-/* The loops of clustering that work on distances: PAM, and sums by cluster. */
+/* The loops of clustering: PAM, sums by cluster, and the assignment to moved centres. */
 #ifndef MTS_CLUSTERING_H
 #define MTS_CLUSTERING_H
 
@@ -28,9 +28,20 @@ typedef struct {
     double *within, *between; /* row i's largest distance to its own label, and its smallest to any other */
 } mts_tally_job;
 
+typedef struct {
+    const double *points, *centres; /* n and k arrays of groups x width */
+    int64_t n, k, groups, width;
+    const double *moves;      /* how far each centre has moved */
+    const double *old_bounds; /* n x k: the distances before the move, or lower bounds of them */
+    const int64_t *old_labels;
+    double *bounds, *nearest; /* bounds is exact at each point's nearest centre, and no smaller elsewhere */
+    int64_t *labels;
+} mts_reassign_job;
+
 /* Choose k medoids, in increasing order, and count the swaps that were made. */
 MTS_DECLARE(mts_status, mts_pam, const mts_run *run, const mts_matrix *d, int64_t k, int64_t *medoids, int64_t *swaps);
 MTS_DECLARE(mts_status, mts_tally, const mts_run *run, const mts_tally_job *job);
+MTS_DECLARE(mts_status, mts_reassign, const mts_run *run, const mts_reassign_job *job);
 /* sums[g] = the sum of the rows of the n x width matrix `values` that have label g, for g < k. */
 MTS_DECLARE(mts_status, mts_group_sums, const mts_run *run, const double *values, const int64_t *labels, int64_t n,
             int64_t width, int64_t k, double *sums);
@@ -43,6 +54,9 @@ static inline mts_status mts_pam(const mts_run *run, const mts_matrix *d, int64_
 }
 static inline mts_status mts_tally(const mts_run *run, const mts_tally_job *job) {
     return MTS_PICK(mts_tally, run->isa)(run, job);
+}
+static inline mts_status mts_reassign(const mts_run *run, const mts_reassign_job *job) {
+    return MTS_PICK(mts_reassign, run->isa)(run, job);
 }
 static inline mts_status mts_group_sums(const mts_run *run, const double *values, const int64_t *labels, int64_t n,
                                         int64_t width, int64_t k, double *sums) {

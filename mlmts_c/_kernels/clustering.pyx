@@ -19,6 +19,17 @@ cdef extern from "clustering/clustering.h" nogil:
         int64_t sums_stride
         double *within
         double *between
+    ctypedef struct mts_reassign_job:
+        const double *points
+        const double *centres
+        int64_t n, k, groups, width
+        const double *moves
+        const double *old_bounds
+        const int64_t *old_labels
+        double *bounds
+        double *nearest
+        int64_t *labels
+    mts_status mts_reassign(const mts_run *run, const mts_reassign_job *job)
     mts_status mts_pam(const mts_run *run, const mts_matrix *d, int64_t k, int64_t *medoids, int64_t *swaps)
     mts_status mts_tally(const mts_run *run, const mts_tally_job *job)
     mts_status mts_group_sums(const mts_run *run, const double *values, const int64_t *labels, int64_t n,
@@ -87,6 +98,31 @@ def tally(const double[:, ::1] values, int64_t first_row, int64_t first_col, con
     with nogil:
         status = mts_tally(&run, &job)
     check(status)
+
+
+def reassign(const double[:, :, ::1] points, const double[:, :, ::1] centres, const double[::1] moves,
+             const double[:, ::1] old_bounds, const int64_t[::1] old_labels):
+    """After the centres moved: lower bounds of the (point, centre) distances, each point's nearest centre, and its
+    distance. Points and centres are (group, coordinate) arrays under the sum over groups of the Euclidean distance."""
+    cdef int64_t n = points.shape[0], k = centres.shape[0]
+    if centres.shape[1] != points.shape[1] or centres.shape[2] != points.shape[2]:
+        raise ValueError("points and centres must have one shape")
+    if not (old_bounds.shape[0] == old_labels.shape[0] == n and old_bounds.shape[1] == moves.shape[0] == k):
+        raise ValueError("the moves, bounds and labels must be those of these points and centres")
+    require_below(old_labels, k)
+    result = np.empty((n, k)), np.empty(n, dtype=np.int64), np.empty(n)
+    cdef double[:, ::1] bounds = result[0]
+    cdef int64_t[::1] labels = result[1]
+    cdef double[::1] nearest = result[2]
+    cdef mts_reassign_job job = mts_reassign_job(
+        &points[0, 0, 0], &centres[0, 0, 0], n, k, points.shape[1], points.shape[2], &moves[0],
+        &old_bounds[0, 0], &old_labels[0], &bounds[0, 0], &nearest[0], &labels[0],
+    )
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_reassign(&run, &job)
+    check(status)
+    return result
 
 
 def group_sums(const double[:, ::1] values, const int64_t[::1] labels, int64_t k):

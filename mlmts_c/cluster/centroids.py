@@ -11,7 +11,8 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.cluster.lloyd import Assignment, assign, lloyd, seed
+from mlmts_c.cluster.assignment import Assignment
+from mlmts_c.cluster.lloyd import lloyd, seed
 from mlmts_c.cluster.partition import cluster_count, stacked, warn_of_duplicates
 from mlmts_c.cluster.spaces import Space, space_of
 from mlmts_c.estimator import SeriesEstimator
@@ -38,7 +39,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
     def _assign(self, X: Any) -> Assignment:
         X = self._new_series(X)
         with using_threads(self.n_jobs):
-            return assign(self._space, self._space.points(X), list(self.cluster_centers_))
+            return self._space.assign(self._space.points(X), list(self.cluster_centers_))
 
     def _new_space(self) -> Space:
         if self._precomputed:
@@ -62,7 +63,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
             centres = space.given(self.init)
             if len(centres) != k:
                 raise ValueError(f"init holds {len(centres)} centres, but n_clusters is {k}")
-            yield lloyd(space, points, assign(space, points, centres), max_iter, tol)
+            yield lloyd(space, points, space.assign(points, centres), max_iter, tol)
             return
         method = checks.choice("init", self.init, ("k-means++", "random"))
         with closing(Progress(n_init, type(self).__name__, None, unit="start")) as bar:

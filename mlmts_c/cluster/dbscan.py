@@ -16,6 +16,7 @@ from mlmts_c.cluster.partition import DistanceClusterer
 from mlmts_c.measures import Metric
 from mlmts_c.threads import using_threads
 
+CORE_SHARE = 0.75
 BYTES_PER_NEIGHBOUR = 64  # with scikit-learn's copies
 
 
@@ -26,8 +27,8 @@ class DBSCAN(DistanceClusterer):
 
     Parameters
     ----------
-    eps : the radius of a neighbourhood. Distances have no common scale, so the default comes from the data: of the
-        radii that the series need to be cores, the boxplot's upper fence, Q3 + 1.5 (Q3 − Q1). It costs a second pass.
+    eps : the radius of a neighbourhood. Distances have no common scale, so the default comes from the data: the
+        radius at which three quarters of the series are cores. Finding it costs a second pass.
     min_samples : the series within `eps`, itself included, that make a series a core of a cluster
     metric, metric_params : as in `pdist`. With "precomputed", X is a square or condensed matrix.
 
@@ -60,22 +61,21 @@ class DBSCAN(DistanceClusterer):
         min_samples = checks.integer("min_samples", self.min_samples, 1)
         with using_threads(self.n_jobs):
             distances = self._training_distances(X)
-            self.eps_ = _fence(distances, min_samples) if self.eps is None else checks.number("eps", self.eps, 0)
+            self.eps_ = _core_radius(distances, min_samples) if self.eps is None else checks.number("eps", self.eps, 0)
             graph = _neighbourhoods(distances, self.eps_)
         found = cluster.DBSCAN(1, min_samples=min_samples, metric="precomputed").fit(graph)
         self.labels_, self.core_sample_indices_ = found.labels_, found.core_sample_indices_
         return self
 
 
-def _fence(distances: Distances, min_samples: int) -> float:
+def _core_radius(distances: Distances, min_samples: int) -> float:
     n = len(distances)
     nearest = allocate((n, min(max(min_samples, 2), n)), "the nearest neighbours", "give eps, or fewer min_samples")
     nearest.fill(np.inf)
     positions = np.zeros(nearest.shape, dtype=np.int64)
     for rows, cols, values in distances.blocks():
         keep_nearest(values, rows.start, cols.start, False, nearest, positions)
-    low, high = np.quantile(nearest[:, -1], [0.25, 0.75])
-    return float(high + 1.5 * (high - low))
+    return float(np.quantile(nearest[:, -1], CORE_SHARE, method="inverted_cdf"))
 
 
 def _neighbourhoods(distances: Distances, eps: float) -> Any:

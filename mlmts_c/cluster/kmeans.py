@@ -18,9 +18,10 @@ class LloydClusterer(CentroidClusterer):
     def fit(self, X: Any, y: Any = None) -> Self:
         max_iter, tol = checks.integer("max_iter", self.max_iter, 1), checks.number("tol", self.tol, 0, 1)
         with using_threads(self.n_jobs):
-            runs = self._runs(self._training_points(X), max_iter, tol, check_random_state(self.random_state))
+            points = self._training_points(X)
+            runs = self._runs(points, max_iter, tol, check_random_state(self.random_state))
             best, self.n_iter_, self.converged_ = min(runs, key=lambda run: run[0].norm)
-        self._keep(best)
+            self._keep(self._space.exactly(points, best))
         return self
 
 

@@ -3,59 +3,15 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from mlmts_c.arrays import Floats, Ints
-from mlmts_c.cluster.spaces import Centres, Space
+from mlmts_c.arrays import Floats
+from mlmts_c.cluster.assignment import Assignment
+from mlmts_c.cluster.spaces import Space
 from mlmts_c.measures import Arrays
 
 PATIENCE = 3  # an average need not lower the inertia, so a run outlasts this many setbacks while labels still change
-
-
-@dataclass
-class Assignment:
-    """Centres and all series' distances to them. A series equally near two centres joins the earlier."""
-
-    centres: Centres
-    distances: Floats
-
-    @cached_property
-    def labels(self) -> Ints:
-        return self.distances.argmin(axis=1)
-
-    @cached_property
-    def nearest(self) -> Floats:
-        return self.distances[np.arange(len(self.distances)), self.labels]
-
-    @cached_property
-    def counts(self) -> Ints:
-        return np.bincount(self.labels, minlength=len(self.centres))
-
-    @cached_property
-    def norm(self) -> float:
-        """The root of the inertia, which cannot overflow or vanish."""
-        largest = float(self.nearest.max())
-        return largest * math.sqrt(np.square(self.nearest / largest).sum()) if largest > 0 else 0.0
-
-    @property
-    def inertia(self) -> float:
-        if not math.isfinite(inertia := self.norm * self.norm):
-            raise ValueError(
-                f"the squares of distances as large as {self.nearest.max():g} overflow; rescale the series"
-            )
-        return inertia
-
-    def with_centre(self, j: int, centre: Floats, distances: Floats) -> Assignment:
-        changed = Assignment([*self.centres[:j], centre, *self.centres[j + 1 :]], self.distances.copy())
-        changed.distances[:, j] = distances
-        return changed
-
-
-def assign(space: Space, points: Arrays, centres: Centres) -> Assignment:
-    return Assignment(centres, space.distances(points, centres))
 
 
 def best_new_centre(
@@ -74,16 +30,16 @@ def best_new_centre(
 def seed(space: Space, points: Arrays, k: int, method: str, random: np.random.RandomState) -> Assignment:
     """k of the series as centres: at random, or by greedy k-means++ (Arthur and Vassilvitskii, 2007)."""
     chosen = random.choice(len(points), k, replace=False) if method == "random" else [random.randint(len(points))]
-    start = assign(space, points, [points.parts[0][i] for i in chosen])
+    start = space.assign(points, [points.parts[0][i] for i in chosen])
     centres, columns, nearest = list(start.centres), [start.distances], start.nearest
     while len(centres) < k:
         centre, distances = best_new_centre(space, points, nearest, 2 + int(math.log(k)), random)
         centres.append(centre)
         columns.append(distances)
         nearest = np.minimum(nearest, distances)
-    start = Assignment(centres, np.column_stack(columns))
+    start = Assignment.of(centres, np.column_stack(columns))
     stretched = space.with_typical_lengths(points, start.labels, centres) if start.norm else centres
-    return start if stretched is centres else assign(space, points, stretched)
+    return start if stretched is centres else space.assign(points, stretched)
 
 
 def refilled(space: Space, points: Arrays, state: Assignment) -> Assignment:
@@ -102,7 +58,9 @@ def lloyd(space: Space, points: Arrays, start: Assignment, max_iter: int, tol: f
     setbacks = 0
     for iteration in range(1, max_iter + 1):
         before = state
-        state = refilled(space, points, assign(space, points, space.average(points, state.labels, state.centres)))
+        state = refilled(
+            space, points, space.reassign(points, space.average(points, state.labels, state.centres), state)
+        )
         setbacks = 0 if state.norm < best.norm * math.sqrt(1 - tol) else setbacks + 1
         # A seed is one of the series, not an average; it stays only if it fits exactly.
         if state.norm < best.norm or (iteration == 1 and best.norm):

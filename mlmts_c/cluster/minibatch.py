@@ -9,7 +9,9 @@ from sklearn.utils import check_random_state
 
 from mlmts_c import checks
 from mlmts_c.cluster.centroids import CentroidClusterer
-from mlmts_c.cluster.lloyd import Assignment, assign, best_new_centre, refilled
+from mlmts_c.arrays import Ints
+from mlmts_c.cluster.assignment import Assignment
+from mlmts_c.cluster.lloyd import best_new_centre, refilled
 from mlmts_c.cluster.partition import stacked
 from mlmts_c.measures import Arrays, Metric
 from mlmts_c.threads import using_threads
@@ -92,7 +94,7 @@ class MiniBatchKMeans(CentroidClusterer):
                     least, setbacks = (running, 0) if running < least else (least, setbacks + 1)
                     if setbacks == patience:
                         break
-            self._keep(refilled(self._space, points, assign(self._space, points, list(self.cluster_centers_))))
+            self._keep(refilled(self._space, points, self._space.assign(points, list(self.cluster_centers_))))
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
@@ -101,7 +103,7 @@ class MiniBatchKMeans(CentroidClusterer):
             if hasattr(self, "cluster_centers_"):
                 points = self._space.points(self._new_series(X))
                 self._learn(points)
-                state = assign(self._space, points, list(self.cluster_centers_))
+                state = self._space.assign(points, list(self.cluster_centers_))
             else:
                 self._random = check_random_state(self.random_state)
                 state = self._start(self._training_points(X))
@@ -110,13 +112,13 @@ class MiniBatchKMeans(CentroidClusterer):
 
     def _start(self, points: Arrays) -> Assignment:
         runs = self._runs(points, START_ITERATIONS, START_TOLERANCE, self._random)
-        state = min((run[0] for run in runs), key=lambda state: state.norm)
+        state = self._space.exactly(points, min((run[0] for run in runs), key=lambda state: state.norm))
         self.cluster_centers_, self.counts_, self.n_steps_ = stacked(state.centres), state.counts, 1
         return state
 
     def _learn(self, points: Arrays) -> float:
         """One step. Returns the root of the batch's inertia before it."""
-        before = assign(self._space, points, list(self.cluster_centers_))
+        before = self._space.assign(points, list(self.cluster_centers_))
         state, counts = self._relocated(points, before)
         if state.norm:
             targets = self._space.average(points, state.labels, state.centres)
@@ -127,7 +129,7 @@ class MiniBatchKMeans(CentroidClusterer):
         self.n_steps_ += 1
         return before.norm
 
-    def _relocated(self, points: Arrays, state: Assignment) -> tuple[Assignment, Any]:
+    def _relocated(self, points: Arrays, state: Assignment) -> tuple[Assignment, Ints]:
         """The assignment and the past counts, after centres have moved to groups that are worth more than theirs."""
         space, counts = self._space, self.counts_.copy()
         for _ in state.centres[1:]:

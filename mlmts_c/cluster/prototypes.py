@@ -9,7 +9,7 @@ import numpy as np
 from mlmts_c import checks
 from mlmts_c.arrays import Floats
 from mlmts_c.cluster.distances import Computed
-from mlmts_c.cluster.lloyd import assign, lloyd
+from mlmts_c.cluster.lloyd import lloyd
 from mlmts_c.cluster.spaces import averages_of, space_of, typical_length
 from mlmts_c.collection import Collection, as_collection
 from mlmts_c.measures import Measure, Metric, get_measure
@@ -69,7 +69,7 @@ def prototype(
             init = _medoid(X[:: -(-len(X) // START_SAMPLE)], measure)
         points, start = space.points(X), space.given(resample([init], length))
         max_iter, tol = checks.integer("max_iter", max_iter, 1), checks.number("tol", tol, 0, 1)
-        return lloyd(space, points, assign(space, points, start), max_iter, tol)[0].centres[0]
+        return lloyd(space, points, space.assign(points, start), max_iter, tol)[0].centres[0]
 
 
 def _medoid(X: Collection, measure: Measure) -> Floats:

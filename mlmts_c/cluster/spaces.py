@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 
 from mlmts_c import checks
-from mlmts_c._kernels.clustering import group_sums
+from mlmts_c._kernels.clustering import group_sums, reassign
 from mlmts_c._kernels.lockstep import reduce_rows
 from mlmts_c.arrays import Floats, Ints, allocate
+from mlmts_c.cluster.assignment import Assignment, Centres
 from mlmts_c.collection import Collection, as_collection, offsets_of
 from mlmts_c.measures import Arrays, FeatureMeasure, Measure
 from mlmts_c.pairwise.job import Job
+from mlmts_c.pairwise.walk import walk
 from mlmts_c.preprocessing import resample, z_normalize
 from mlmts_c.threads import serial_blas
 
 AVERAGES = ("auto", "mean", "dba", "shape", "features")
 LOCK_STEP = ("euclidean", "minkowski", "manhattan", "chebyshev", "pearson", "spearman", "kendall", "dft", "dwt")
-POWER_ITERATIONS, POWER_TOLERANCE = 200, 1e-7
-
-Centres = list[Floats]
+POWER_ROUNDS, POWER_STEPS, POWER_TOLERANCE = 40, 5, 1e-6
 
 
 @dataclass
@@ -48,9 +48,19 @@ class Space:
         series, represented = points
         job = Job(self.measure, represented, self._represent(centres), a_names=series.names)
         out = allocate(job.shape, "the distances to the centres", "use fewer clusters")
-        for block in job.blocks():
-            out[block.rows, block.cols] = job.compute(block)
+        for block, values in walk(job, progress=False):
+            out[block.rows, block.cols] = values
         return out
+
+    def assign(self, points: Arrays, centres: Centres) -> Assignment:
+        return Assignment.of(centres, self.distances(points, centres))
+
+    def reassign(self, points: Arrays, centres: Centres, before: Assignment) -> Assignment:
+        """As `assign`, for centres that have moved from `before`'s. The result need not be exact."""
+        return self.assign(points, centres)
+
+    def exactly(self, points: Arrays, state: Assignment) -> Assignment:
+        return state if state.exact else self.assign(points, state.centres)
 
     def separations(self, centres: Centres) -> Floats:
         """The distances among the centres."""
@@ -91,11 +101,21 @@ class MeanSpace(Space):
         return [(sums[j] / counts[j]).reshape(old.shape) if counts[j] else old for j, old in enumerate(centres)]
 
 
-class FeatureSpace(MeanSpace):
+class EuclideanSpace(MeanSpace):
+    """The mean under a sum of Euclidean norms, where the triangle inequality spares most distances."""
+
+    def reassign(self, points: Arrays, centres: Centres, before: Assignment) -> Assignment:
+        new, old = self._represent(centres), self._represent(before.centres)
+        moves = np.linalg.norm(new - old, axis=2).sum(axis=1)
+        return Assignment(centres, *reassign(points.parts[1], new, moves, before.distances, before.labels), exact=False)
+
+
+class FeatureSpace(EuclideanSpace):
     """The measure's feature vectors under the Euclidean distance, and their mean."""
 
     def points(self, X: Collection) -> Arrays:
-        return Arrays(self.measure.features(X))
+        features = self.measure.features(X)
+        return Arrays(features, features[:, None])
 
     def given(self, centres: Any) -> Centres:
         centres, m = np.array(centres, dtype=np.float64, order="C"), self.measure.n_features()
@@ -112,6 +132,9 @@ class FeatureSpace(MeanSpace):
 
     def separations(self, centres: Centres) -> Floats:
         return self.distances(Arrays(np.stack(centres)), centres)
+
+    def _represent(self, centres: Sequence[Floats]) -> Floats:
+        return np.stack(centres)[:, None]
 
 
 class WarpedSpace(Space):
@@ -167,18 +190,23 @@ def _leading_shapes(batch: Floats) -> Floats:
 
     Aligned members resemble their sum, so the power method needs few steps from there.
     """
-    total, first = batch.sum(axis=1), batch[np.arange(len(batch)), np.abs(batch).sum(axis=2).argmax(axis=1)]
-    shapes = _unit(total + 1e-3 * first)  # members that cancel leave no sum
-    for _ in range(POWER_ITERATIONS):
-        before, shapes = shapes, _unit(((batch @ shapes[:, :, None]).transpose(0, 2, 1) @ batch)[:, 0])
+    batch = _scaled(batch)
+    total = batch.sum(axis=1)[:, :, None]
+    strongest = batch[np.arange(len(batch)), np.einsum("dnt,dnt->dn", batch, batch).argmax(axis=1), :, None]
+    shapes, transposed = _scaled(total + 1e-3 * strongest), batch.transpose(0, 2, 1)  # members may cancel in the sum
+    for _ in range(POWER_ROUNDS):
+        before = shapes
+        for _ in range(POWER_STEPS):
+            shapes = transposed @ (batch @ shapes)
+        shapes = _scaled(shapes)
         if np.abs(shapes - before).max() < POWER_TOLERANCE:
             break
-    return np.where(np.einsum("dt,dt->d", shapes, total)[:, None] < 0, -shapes, shapes)
+    return np.where((shapes * total).sum(axis=1, keepdims=True) < 0, -shapes, shapes)[:, :, 0]
 
 
-def _unit(rows: Floats) -> Floats:
-    largest = np.abs(rows).max(axis=1, keepdims=True)
-    return rows / np.where(largest > 0, largest, 1)
+def _scaled(matrices: Floats) -> Floats:
+    largest = np.abs(matrices).max(axis=(1, 2), keepdims=True)
+    return matrices / np.where(largest > 0, largest, 1)
 
 
 def _members(labels: Ints) -> Iterator[tuple[int, Ints]]:
@@ -196,7 +224,7 @@ def averages_of(measure: Measure) -> dict[str, type[Space]]:
     suits = {
         "dba": (hasattr(measure, "barycenter_step"), WarpedSpace),
         "shape": (hasattr(measure, "shifts"), ShapeSpace),
-        "mean": (measure.name in LOCK_STEP, MeanSpace),
+        "mean": (measure.name in LOCK_STEP, EuclideanSpace if measure.name == "euclidean" else MeanSpace),
         "features": (isinstance(measure, FeatureMeasure), FeatureSpace),
     }
     return {name: space for name, (suited, space) in suits.items() if suited}
@@ -210,7 +238,7 @@ def space_of(measure: Measure, average: str, steps: int) -> Space:
             f"metric {measure.name!r} has no average of its own; use KMedoids, which takes any metric, or "
             'average="mean" for the mean at each time'
         )
-    spaces = suited | {"mean": MeanSpace}
+    spaces = suited if "mean" in suited else suited | {"mean": MeanSpace}
     if average not in ("auto", *spaces):
         raise ValueError(f"metric {measure.name!r} has no {average!r} average; it has {', '.join(map(repr, spaces))}")
     return spaces[next(iter(spaces)) if average == "auto" else average](measure, steps)

@@ -90,7 +90,7 @@ class SBD(Measure):
         return result
 
     def _batches(self, a: Arrays, b: Arrays) -> Iterator[tuple[int, Any, Any, tuple[Floats, Ints, Floats, Ints]]]:
-        """For each group of channels and each set of pairs with one transform size: where they are, and their spectra."""
+        """For each group of channels and each set of pairs with one transform size: their place and their spectra."""
         for rows, cols, size in _pairs_by_size(a.parts[0].lengths, b.parts[0].lengths):
             (x, x_lengths), (y, y_lengths) = _spectra_of(a, rows, size), _spectra_of(b, cols, size)
             for group in range(a.parts[1].shape[1]):

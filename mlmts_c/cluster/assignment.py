@@ -1,0 +1,54 @@
+"""Series assigned to their nearest centres."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mlmts_c.arrays import Floats, Ints
+
+Centres = list[Floats]
+
+
+@dataclass
+class Assignment:
+    """A series equally near two centres joins the earlier."""
+
+    centres: Centres
+    distances: Floats  # (series, centre)
+    labels: Ints
+    nearest: Floats
+    exact: bool = True  # otherwise a distance to another centre than the nearest may be a lower bound
+
+    @classmethod
+    def of(cls, centres: Centres, distances: Floats, exact: bool = True) -> Assignment:
+        labels = distances.argmin(axis=1)
+        return cls(centres, distances, labels, distances[np.arange(len(labels)), labels], exact)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.labels, minlength=len(self.centres))
+
+    @cached_property
+    def norm(self) -> float:
+        """The root of the inertia, which cannot overflow or vanish."""
+        largest = float(self.nearest.max())
+        if largest <= 0:
+            return 0.0
+        scaled = self.nearest / largest
+        return largest * math.sqrt(np.einsum("i,i", scaled, scaled))
+
+    @property
+    def inertia(self) -> float:
+        if not math.isfinite(inertia := self.norm * self.norm):
+            raise ValueError(f"the squares of distances up to {self.nearest.max():g} overflow; rescale the series")
+        return inertia
+
+    def with_centre(self, j: int, centre: Floats, distances: Floats) -> Assignment:
+        """Centre j replaced. Unless the distances are exact, it must have had no members."""
+        changed = self.distances.copy()
+        changed[:, j] = distances
+        return Assignment.of([*self.centres[:j], centre, *self.centres[j + 1 :]], changed, self.exact)
