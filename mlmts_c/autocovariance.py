@@ -1,0 +1,75 @@
+"""The one autocovariance routine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+import numpy as np
+
+from mlmts_c._kernels.moments import lagged_moments
+from mlmts_c.arrays import Floats, allocate
+from mlmts_c.collection import Collection
+from mlmts_c.threads import thread_count
+
+Moment = Literal["covariances", "correlations", "products"]
+
+BATCH_VALUES = 2**20
+FFT_LAGS = 512  # from here on, Fourier transforms are faster than sums
+
+
+def autocovariances(X: Collection, max_lag: int, moment: Moment = "covariances", *, own: bool = False) -> Floats:
+    """The (series, lag, i, j) array C_ij(h) = Σ_t (x[t + h, i] − mean_i)(x[t, j] − mean_j) / T, h = 0..max_lag.
+
+    "correlations" divides by √(C_ii(0) C_jj(0)); "products" is the plain sum, in time order, with no means and no
+    divisor. A constant channel gives exactly 0, and so do lags from T on. With `own`, the result is (series, lag, j)
+    and holds i = j only.
+    """
+    n, d = len(X), X.n_channels
+    shape = (n, max_lag + 1, d) if own else (n, max_lag + 1, d, d)
+    out = allocate(shape, "the autocovariances", "use fewer lags or channels, or check the layout")
+    if max_lag < FFT_LAGS or moment == "products":
+        lagged_moments(X, moment, own, out.reshape(n, max_lag + 1, -1))
+        return out
+    out.fill(0)
+    for i, x in enumerate(X):
+        lags = min(max_lag + 1, len(x))
+        _by_fft(x, moment, out[i, :lags])
+    return out
+
+
+def _by_fft(x: Floats, moment: Moment, out: Floats) -> None:
+    from scipy import fft
+
+    from mlmts_c.linalg import centred
+
+    z = np.ascontiguousarray(centred(x[None])[0].T)
+    largest = np.abs(z).max(axis=1, keepdims=True)
+    z /= np.where(largest > 0, largest, 1)
+    if moment == "correlations":
+        units = 1 / np.maximum(np.linalg.norm(z, axis=1), 1)
+    else:
+        units = largest[:, 0] / np.sqrt(len(x))
+    size = fft.next_fast_len(len(x) + len(out), real=True)
+    transforms = fft.rfft(z, size)
+    if out.ndim == 2:
+        out[:] = fft.irfft(transforms * transforms.conj(), size)[:, : len(out)].T * units**2
+    else:
+        for j, transform in enumerate(transforms):
+            out[:, :, j] = fft.irfft(transforms * transform.conj(), size)[:, : len(out)].T * (units * units[j])
+
+
+def in_batches(X: Collection, max_lag: int) -> Iterator[tuple[slice, Collection]]:
+    """Runs of series whose autocovariances take a few megabytes, for results that are smaller than those."""
+    size = max(BATCH_VALUES // ((max_lag + 1) * X.n_channels**2), thread_count())
+    for start in range(0, len(X), size):
+        rows = slice(start, start + size)
+        yield rows, X if size >= len(X) else X[rows]
+
+
+def from_correlations(X: Collection, max_lag: int, width: int, fill: Callable[[Floats, Floats], object]) -> Floats:
+    """The (series, width) matrix whose rows `fill(correlations, rows)` writes, a batch of series at a time."""
+    out = np.empty((len(X), width))
+    for rows, batch in in_batches(X, max_lag):
+        fill(autocovariances(batch, max_lag, "correlations"), out[rows])
+    return out

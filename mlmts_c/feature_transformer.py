@@ -1,0 +1,89 @@
+"""The features behind a metric, as a scikit-learn transformer."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from mlmts_c.collection import Collection
+from mlmts_c.estimator import SeriesEstimator
+from mlmts_c.measures.table import Metric, get_feature_measure
+from mlmts_c.threads import using_threads
+
+
+class FeatureTransformer(TransformerMixin, SeriesEstimator):
+    """Turn each series into the feature vector of a metric, for any tabular model.
+
+    Columns are named after the channels, or x0, x1, ... if those have no names. After `set_output(transform="pandas")`
+    the rows carry the series' names.
+
+    Parameters
+    ----------
+    metric, metric_params : a metric that has features (see `metrics()`), and its parameters. A fitted metric is fitted
+        to the training series.
+    n_jobs : threads; by default, all that the process may use.
+
+    Attributes
+    ----------
+    measure_ : the fitted measure
+
+    >>> transformer = FeatureTransformer("acf", {"max_lag": 2})
+    >>> transformer.fit_transform([[1, 2, 3, 4], [1, -1, 1, -1]])
+    array([[ 0.25, -0.3 ],
+           [-0.75,  0.5 ]])
+    >>> transformer.get_feature_names_out().tolist()
+    ['acf_x0_lag1', 'acf_x0_lag2']
+    """
+
+    def __init__(
+        self, metric: Metric = "cor", metric_params: dict[str, Any] | None = None, n_jobs: int | None = None
+    ) -> None:
+        self.metric = metric
+        self.metric_params = metric_params
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._fit(X)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self, "measure_")
+        return self._transform(self._new_series(X))
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        return self._transform(self._fit(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The names of the columns. `input_features` are the names of the channels."""
+        check_is_fitted(self, "measure_")
+        channels = self.channel_names_ or [f"x{j}" for j in range(self.n_channels_)]
+        if input_features is not None:
+            if len(input_features) != self.n_channels_:
+                raise ValueError(
+                    f"input_features should have length equal to the number of channels, {self.n_channels_}, "
+                    f"not {len(input_features)}"
+                )
+            channels = [str(name) for name in input_features]
+        return np.array(self.measure_.feature_names(list(channels)), dtype=object)
+
+    def _fit(self, X: Any) -> Collection:
+        measure = get_feature_measure(self.metric, **(self.metric_params or {}))
+        X = self._training_series(X)
+        with using_threads(self.n_jobs):
+            self.measure_ = measure.fit(X)
+        return X
+
+    def _transform(self, X: Collection) -> Any:
+        with using_threads(self.n_jobs):
+            values = self.measure_.features(X)
+        output = getattr(self, "_sklearn_output_config", {}).get("transform") or get_config()["transform_output"]
+        if output != "pandas" or X.names is None:
+            return values
+        import pandas as pd
+
+        # Otherwise scikit-learn would reuse the input's index, which in a long table counts times and not series.
+        return pd.DataFrame(values, index=list(X.names), copy=False)

@@ -1,0 +1,108 @@
+"""Maximal cross-correlations: a distance, and a way to drop redundant channels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.autocovariance import from_correlations, in_batches
+from mlmts_c.collection import Collection, as_collection
+from mlmts_c.measures.base import FeatureMeasure
+from mlmts_c.threads import using_threads
+
+
+def largest_over_lags(rho: Floats) -> Floats:
+    """The largest magnitudes of (series, lag, i, j) correlations over lags of both signs. It overwrites `rho`."""
+    largest = np.abs(rho, out=rho).max(axis=1)
+    return np.maximum(largest, largest.transpose(0, 2, 1))
+
+
+@dataclass
+class MCC(FeatureMeasure):
+    """The Frobenius distance between matrices of maximal cross-correlations.
+
+    Θ_ij is the largest |ρ_ij(h)| over h = −max_lag..max_lag, and D = ‖Θ(x) − Θ(y)‖: eq. (51) of López-Oriona and
+    Vilar (2023). The features are all d² entries of Θ. Its diagonal is 1, and a constant channel's other entries are
+    0. With one channel, every distance is 0.
+
+    Parameters
+    ----------
+    max_lag : the largest lag; a shorter series uses all that it has.
+    """
+
+    max_lag: int = 20
+    name = "mcc"
+    uses_blas = False
+
+    def __post_init__(self) -> None:
+        self.max_lag = checks.integer("max_lag", self.max_lag)
+
+    def n_features(self) -> int:
+        return self.n_channels_**2
+
+    def feature_names(self, channels: list[str]) -> list[str]:
+        return [f"mcc_{a}_{b}" for a in channels for b in channels]
+
+    def lag_for(self, X: Collection) -> int:
+        return min(self.max_lag, (X.length or int(X.lengths.max())) - 1)
+
+    def _features(self, X: Collection) -> Floats:
+        return from_correlations(X, self.lag_for(X), X.n_channels**2, self._fill)
+
+    def _fill(self, rho: Floats, out: Floats) -> None:
+        out[:] = largest_over_lags(rho).reshape(out.shape)
+        out[:, :: rho.shape[2] + 1] = 1
+
+
+def representatives(X: Collection, max_lag: int, graph_of: Callable[[Collection], Floats], add: Any) -> list[Ints]:
+    """For each series, the best-connected channel of each component of its graph, in order of their lowest channels.
+
+    `graph_of` gives a batch's symmetric (series, d, d) weights, and `add` their (series, d) sums.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    d, kept = X.n_channels, []
+    for _, batch in in_batches(X, max_lag):
+        weights, nodes = graph_of(batch), len(batch) * d
+        rows, cols = np.nonzero(weights.reshape(nodes, d))
+        graph = coo_array((np.ones(len(rows)), (rows, rows // d * d + cols)), shape=(nodes, nodes))
+        component = connected_components(graph, directed=False)[1]
+        lowest = np.unique(component, return_index=True)[1][component]
+        order = np.lexsort((-add(weights).ravel(), lowest))
+        best = order[np.diff(lowest[order], prepend=-1) > 0]
+        bounds, channels = np.searchsorted(best // d, np.arange(len(batch) + 1)).tolist(), best % d
+        kept += [channels[bounds[i] : bounds[i + 1]] for i in range(len(batch))]
+    return kept
+
+
+def mcc_reduce(
+    X: Any, max_lag: int = 20, delta: float = 0.7, *, return_channels: bool = False, n_jobs: int | None = None
+) -> Any:
+    """Each series with one channel left of each group of strongly correlated channels.
+
+    Two channels are linked if their maximal cross-correlation (metric "mcc") exceeds `delta`. Each connected group
+    keeps the channel whose links add up to the most, the lowest on a tie. Groups come in the order of their lowest
+    channels. The result is a list of (time, kept) arrays, which may differ in width; with `return_channels`, it is that
+    list and the list of each series' kept channels.
+
+    >>> x = [[0, 1, 0], [1, 3, 0], [2, 5, 1], [3, 7, -1]]
+    >>> mcc_reduce([x], max_lag=0, return_channels=True)[1]
+    [array([0, 2])]
+    """
+    X, delta = as_collection(X), checks.number("delta", delta, 0, 1)
+    measure = MCC(max_lag).fit(X)
+
+    def graph_of(batch: Collection) -> Floats:
+        theta = measure.features(batch).reshape(-1, X.n_channels, X.n_channels)
+        return np.where(theta > delta, theta, 0)
+
+    with using_threads(n_jobs):  # sorted sums, so that equal sets of links tie exactly
+        kept = representatives(X, measure.lag_for(X), graph_of, lambda weights: np.sort(weights).sum(axis=2))
+    reduced = [x.take(channels, axis=1) for x, channels in zip(X, kept, strict=True)]
+    return (reduced, kept) if checks.flag("return_channels", return_channels) else reduced

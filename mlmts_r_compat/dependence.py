@@ -1,0 +1,117 @@
+"""R's distances on correlations, spectra and wavelets."""
+
+from __future__ import annotations
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import Collection
+from mlmts_c.measures.correlation import GCC, Cor
+from mlmts_c.measures.modwt import MODWT, MOST_LEVELS, SCALING_FILTERS, usual_level
+from mlmts_c.measures.spectral import Spectral
+from mlmts_r_compat.conventions import warn_defect
+from mlmts_r_compat.distances import RFeatures, evaluate, r_distance
+
+
+def _cor(lag_max: int) -> Cor:
+    return Cor(checks.integer("lag_max", lag_max))
+
+
+@r_distance(_cor)
+def dis_cor(X: Any, lag_max: int = 1, features: bool = False) -> Any:
+    """The distance between auto- and cross-correlations up to `lag_max`, or with `features` their matrix.
+
+    It is the native metric "cor". Differences from R: a correlation with a constant channel is 0 and keeps its column,
+    where R stops or shifts the other values; one channel at lag 0, for which R gives NaN, and a lag that a series is
+    too short for are errors.
+    """
+    return evaluate(X, _cor(lag_max), features)
+
+
+class _AllOrders(GCC):
+    def min_length(self, n_channels: int) -> int:
+        return self.max_lag + 1
+
+    def n_features(self) -> int:
+        return self.max_lag * super().n_features()
+
+    def feature_names(self, channels: list[str]) -> list[str]:
+        return [f"{name}_order{k + 1}" for k in range(self.max_lag) for name in GCC.feature_names(self, channels)]
+
+
+def _gcc(lag_max: int) -> GCC:
+    return _AllOrders(checks.integer("lag_max", lag_max, 1))
+
+
+@r_distance(_gcc)
+def dis_gcc(X: Any, lag_max: int = 1, features: bool = False) -> Any:
+    """The distance between generalized cross-correlations, or with `features` their matrix.
+
+    As in R, every order from 1 to `lag_max` counts; the paper and the native metric "gcc" take the last alone.
+    Differences from R: perfectly dependent channels give 1, where R gives 0 or 1 as rounding falls; a constant channel
+    gives 0, where R stops; one channel is an error, where R gives NaN.
+    """
+    return evaluate(X, _gcc(lag_max), features)
+
+
+def _spectral(method: str, alpha: float) -> Spectral:
+    measure = Spectral(method)
+    if method == "chernoff_divergence":
+        measure.alpha = checks.number("alpha", alpha, 0, 1)
+    return measure
+
+
+@r_distance(_spectral)
+def dis_spectral(X: Any, method: str = "j_divergence", alpha: float = 0.5, features: bool = False) -> Any:
+    """The "j_divergence" or "chernoff_divergence" between spectral matrices, or with `features` the spectra.
+
+    It is the native metric "spectral", except that `alpha` may be 0 or 1. Differences from R: features for odd lengths,
+    Chernoff for one channel, and channels of very different scales all work; another `method`, Chernoff's `alpha`
+    outside [0, 1] and a singular spectrum are errors.
+    """
+    return evaluate(X, _spectral(method, alpha), features)
+
+
+class _RWavelets(RFeatures, MODWT):
+    centre = False
+
+    def _default_level(self, X: Collection) -> int:
+        return max(1, usual_level(len(X[0])))
+
+    def min_length(self, n_channels: int) -> int:
+        return max(2**self.level_, len(SCALING_FILTERS[self.wavelet]))
+
+    def _features(self, X: Collection) -> Floats:
+        F, d = super()._features(X), X.n_channels
+        if (fitting := self.levels_that_fit(X.length or int(X.lengths.min()))) < self.level_:
+            warn_defect(
+                f"only {fitting} of the {self.level_} levels fit {X.label(int(X.lengths.argmin()))}; R gives NaN for "
+                "the others and inflates the distances",
+                f'mlmts_c.pdist(X, "modwt", wavelet="{self.wavelet}")',
+            )
+        if d > 1 and not F[:, :d].all():  # R divides 0 by 0 for a channel of zeros
+            zero = ~np.logical_or.reduceat(X.values != 0, X.offsets[:-1])
+            undefined = zero[:, list(combinations(range(d), 2))].any(axis=2)
+            np.copyto(F.reshape(len(X), self.level_, -1)[:, :, d:], np.nan, where=undefined[:, None])
+        return F
+
+
+def _modwt(wf: str, J: int | None) -> MODWT:
+    level = None if J is None else checks.integer("J", J, 1, MOST_LEVELS)
+    return _RWavelets(checks.choice("wf", wf, SCALING_FILTERS), level)
+
+
+@r_distance(_modwt)
+def dis_modwt(X: Any, wf: str = "d4", J: int | None = None, features: bool = False) -> Any:
+    """The distance between wavelet variances and correlations at `J` levels, or with `features` their matrix.
+
+    `J` defaults to floor(log(length of the first series)) − 1. As in R, a level that does not fit a series is NaN (with
+    an `RDefectWarning`), as are the correlations with a channel of zeros, and the distance scales the other columns up.
+    Differences from R: any other constant channel gives 0, not rounding noise; the default `J` is at least 1; a series
+    shorter than the filter is an error, where R gives nothing but NaN.
+    """
+    return evaluate(X, _modwt(wf, J), features)

@@ -1,0 +1,80 @@
+"""R's distance and reduction by maximal cross-correlations."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats
+from mlmts_c.autocovariance import autocovariances
+from mlmts_c.collection import Collection
+from mlmts_c.measures.mcc import MCC, largest_over_lags, representatives
+from mlmts_r_compat.conventions import r_collection, warn_defect
+from mlmts_r_compat.distances import RFeatures, evaluate, r_distance
+
+REDUCTION_LAG = 20
+
+
+class _RMCC(RFeatures, MCC):
+    def _fill(self, rho: Floats, out: Floats) -> None:
+        varies = rho[:, 0].diagonal(axis1=1, axis2=2) > 0
+        super()._fill(rho, out)
+        if not varies.all():
+            undefined = ~(varies[:, :, None] & varies[:, None]) & varies.any(axis=1)[:, None, None]
+            out[undefined.reshape(out.shape)] = np.nan
+
+    def _features(self, X: Collection) -> Floats:
+        F = super()._features(X)
+        if (undefined := np.isnan(F)).any():
+            series = X.label(int(undefined.any(axis=1).argmax()))
+            warn_defect(f"{series} has a constant channel, so R rescales its distances", 'mlmts_c.pdist(X, "mcc")')
+        return F
+
+
+def _theta(X: Collection) -> Floats:
+    """Θ to R's last bit, on which its choice between two linked channels depends."""
+    lengths = X.lengths[:, None]
+    means = np.empty((len(X), X.n_channels))
+    for positions, batch in X.by_length():
+        means[positions] = np.cumsum(batch, axis=1, dtype=np.longdouble)[:, -1] / batch.shape[1]
+    centred = X.with_values(X.values - np.repeat(means, X.lengths, axis=0))
+    covariances = autocovariances(centred, REDUCTION_LAG, "products") / lengths[:, :, None, None]
+    deviations = np.sqrt(covariances[:, :1].diagonal(axis1=2, axis2=3))
+    deviations[deviations == 0] = 1
+    return np.minimum(largest_over_lags(covariances / (deviations[..., None] * deviations[:, :, None])), 1)
+
+
+def _reduce(X: Collection, delta: float) -> list[Floats]:
+    def graph_of(batch: Collection) -> Floats:
+        theta = _theta(batch)
+        return np.where(theta > delta, theta, 0)
+
+    def add(weights: Floats) -> Floats:
+        return weights.sum(axis=1, dtype=np.longdouble).astype(np.float64)
+
+    kept = representatives(X, REDUCTION_LAG, graph_of, add)
+    return [x.take(channels, axis=1) for x, channels in zip(X, kept, strict=True)]
+
+
+def _mcc(max_lag: int, delta: float) -> MCC:
+    checks.number("delta", delta)
+    return _RMCC(max_lag)
+
+
+@r_distance(_mcc)
+def dis_mcc(X: Any, max_lag: int = 20, delta: float = 0.7, features: bool = False) -> Any:
+    """The distance between maximal cross-correlations; with `features`, the list of series reduced at `delta`.
+
+    As in R, but with an `RDefectWarning`, the reduction uses lag 20 whatever `max_lag` is, and a constant channel's
+    entries are left out of the distance and the rest scaled up. Differences from R: the reduction keeps a constant
+    channel, where R stops; a series that is constant in every channel counts as uncorrelated, where R gives NA.
+    """
+    measure = _mcc(max_lag, delta)
+    if not checks.flag("features", features):
+        return evaluate(X, measure)
+    X = r_collection(X)
+    if max_lag != REDUCTION_LAG:
+        warn_defect("R reduces the series at lag 20 and ignores max_lag", f"mlmts_c.mcc_reduce(X, max_lag={max_lag})")
+    return _reduce(X, delta)
