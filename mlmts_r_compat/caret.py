@@ -25,6 +25,9 @@ def _standardiser(Z: Floats) -> tuple[Any, Any]:
 class Standardised:
     """A model of the standardised response on the standardised predictors."""
 
+    centre: float
+    unit: float
+
     def __init__(self, model: Any) -> None:
         self.model = model
 

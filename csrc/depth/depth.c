@@ -2,15 +2,16 @@
 
 #include <stdlib.h>
 
+#include "simd.h"
+
 /* Rows are searched for side by side, which hides the latency of each step of a bisection. */
 enum { TILE_ROWS = 8, TILE_COLUMNS = 8 };
 
 /* counts[i] = how many of the sorted values are below bounds[i]. */
 static inline void count_below(const double *sorted, int64_t size, const double *bounds, int64_t *counts) {
     int64_t first[TILE_ROWS] = {0};
-    for (; size > 1; size -= size / 2)
-        _Pragma("GCC unroll 8") for (int i = 0; i < TILE_ROWS; i++) first[i] +=
-            size / 2 & -(int64_t)(sorted[first[i] + size / 2 - 1] < bounds[i]);
+    for (int64_t half; (half = size / 2); size -= half)
+        MTS_EACH (i, TILE_ROWS) first[i] += half & -(int64_t)(sorted[first[i] + half - 1] < bounds[i]);
     for (int i = 0; i < TILE_ROWS; i++) counts[i] = first[i] + (sorted[first[i]] < bounds[i]);
 }
 

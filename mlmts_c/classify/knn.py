@@ -102,4 +102,3 @@ class KNeighborsClassifier(SeriesClassifier):
         if k > available:
             raise ValueError(f"n_neighbors={k}, but only {available} training series can vote (n_samples={available})")
         return k
-

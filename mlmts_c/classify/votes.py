@@ -15,7 +15,7 @@ def query_distances(D: Any, metric_params: Any, n_training: int | None = None) -
     """A user's (query, training) matrix; square, if the number of training series is not known yet."""
     if metric_params:
         raise ValueError('metric="precomputed" takes no metric_params')
-    D = given_distances(D)[0]
+    D = given_distances(np.asarray(D) if hasattr(D, "__array__") else D)[0]
     if D.ndim != 2 or not D.size or D.shape[1] != (n_training or len(D)):
         wanted = f"({'series' if n_training else 'n'}, {n_training or 'n'})"
         raise ValueError(f"precomputed distances need the shape {wanted}, not {D.shape}. Reshape your data")

@@ -42,7 +42,8 @@ def scatter(ax: Axes, points: Floats, codes: Ints, palette: Sequence[str], marke
     size, handles = float(np.clip(400 / np.sqrt(len(points)), 4, 36)), []
     for code, colour in enumerate(palette):
         marker = markers[code % len(markers)]
-        ax.scatter(*points[codes == code].T, s=size, color=colour, marker=marker, alpha=0.85, linewidths=0)
+        x, y = points[codes == code].T
+        ax.scatter(x, y, s=size, color=colour, marker=marker, alpha=0.85, linewidths=0)
         handles += style.swatches([colour], marker=marker, linestyle="")
     ax.set(xlabel="Coordinate 1", ylabel="Coordinate 2")
     return handles

@@ -113,7 +113,7 @@ def forecast(
     ax = style.axes(ax)
     ax.axvspan(now, now + X.lengths[1:].max(), color=style.GREY, alpha=0.12, linewidth=0)
     dashes = {"linestyle": "--", "linewidth": 1.5, "marker": "o" if len(ahead) <= 30 else "", "markersize": 3}
-    faint = {"linewidth": 1.1, "alpha": 0.5}
+    faint: dict[str, Any] = {"linewidth": 1.1, "alpha": 0.5}
     for j, colour in enumerate(palette):
         ax.plot(np.arange(len(past))[-history:], past[-history:, j], color=colour, linewidth=1.1)
         for rows, look in zip((ahead, *truth), (dashes, faint), strict=False):

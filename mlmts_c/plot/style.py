@@ -60,7 +60,7 @@ def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], **placeme
     """A legend, by default to the right of the axes; none if it would be too long to read."""
     if not 0 < len(handles) <= MOST_LEGEND_ENTRIES:
         return
-    placement = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False} | placement
+    placement = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, **placement}
     # The labels are set afterwards, because matplotlib drops those that begin with an underscore.
     box = ax.legend(handles, [" "] * len(handles), **placement)
     for entry, label in zip(box.get_texts(), labels, strict=True):

@@ -56,7 +56,9 @@ def test_series_and_collection_show_the_values(rng):
     X = [rng.standard_normal((length, 2)) for length in (5, 7, 9)]
     assert_array_equal([line.get_ydata() for line in plot.series(X[0]).lines], X[0].T)
     (lines,) = plot.collection(X, ["a", "b", "a"], channel=1).collections
-    drawn = sorted(zip(lines.get_segments(), map(tuple, lines.get_colors()), strict=True), key=lambda line: len(line[0]))
+    drawn = sorted(
+        zip(lines.get_segments(), map(tuple, lines.get_colors()), strict=True), key=lambda line: len(line[0])
+    )
     for (points, _), x in zip(drawn, X, strict=True):
         assert_array_equal(points, np.column_stack([np.arange(len(x)), x[:, 1]]))
     assert drawn[0][1] == drawn[2][1] != drawn[1][1]
