@@ -84,9 +84,12 @@ class KNeighborsClassifier(SeriesClassifier):
         return self.classes_[codes]
 
     def predict_proba(self, X: Any) -> Floats:
-        """Each class's share of the vote."""
-        _, votes = self._vote(X)
-        return votes / votes.sum(axis=1, keepdims=True)
+        """Each class's share of the vote. A tie's winner is ahead by the last bit, so that argmax finds it."""
+        codes, votes = self._vote(X)
+        shares, chosen = votes / votes.sum(axis=1, keepdims=True), winners(codes, votes)
+        tied = np.flatnonzero(shares.argmax(axis=1) != chosen)
+        shares[tied, chosen[tied]] = np.nextafter(shares[tied, chosen[tied]], 1)
+        return shares
 
     def _vote(self, X: Any) -> tuple[Ints, Floats]:
         distances, positions = self.kneighbors(X)

@@ -38,6 +38,7 @@ def test_ties_go_to_the_earlier_series_and_the_nearest_label(rng, k):
     assert_array_equal(KNeighborsClassifier(k, metric="euclidean").fit(X, y).predict(Z), expected)
     given = KNeighborsClassifier(k, metric="precomputed").fit(mts.cdist(X, X, "euclidean"), y)
     assert_array_equal(given.predict(np.asfortranarray(D)), expected)
+    assert_array_equal(given.classes_[given.predict_proba(D).argmax(axis=1)], expected)
 
 
 @pytest.mark.parametrize("weights", ["uniform", "distance"])
