@@ -169,25 +169,23 @@ def as_collection(X: Any, *, layout: str = "channels_last", missing: str = "erro
     """
     channels_first = checks.choice("layout", layout, LAYOUTS) == "channels_first"
     checks.choice("missing", missing, MISSING)
-    if _is_frame(X):
+    if is_frame(X):
         if channels_first:
             raise ValueError('layout is for arrays; for a table, say where its series are with series="rows" or id=')
-        from mlmts_c.tables import from_pandas
+        from mlmts_c.tables.frames import from_pandas
 
         return from_pandas(X, missing=missing, **table_options)[0]
-    if table_options:
-        raise TypeError(f"for anything but a table, the options are layout and missing, not {', '.join(table_options)}")
     if isinstance(X, Collection):
         if channels_first:
             raise ValueError("layout is for arrays; a Collection is always (series, time, channel)")
-        if len(X):
+        if len(X) and not table_options:
             return X
-    return checked(_gathered(X, channels_first, missing), missing)
+    return checked(_gathered(X, channels_first, {"missing": missing, **table_options}), missing)
 
 
-def _gathered(X: Any, channels_first: bool, missing: str) -> Collection:
+def _gathered(X: Any, channels_first: bool, options: dict[str, Any]) -> Collection:
     if isinstance(X, Mapping):
-        return _from_list(list(X.values()), [str(name) for name in X], channels_first, missing)
+        return _from_list(list(X.values()), [str(name) for name in X], channels_first, options)
     if hasattr(X, "toarray"):
         raise TypeError("sparse input is not supported; convert it with X.toarray()")
     if isinstance(X, (str, bytes)) or not (hasattr(X, "__iter__") or hasattr(X, "__array__")):
@@ -195,17 +193,26 @@ def _gathered(X: Any, channels_first: bool, missing: str) -> Collection:
     if hasattr(X, "__array__") and not isinstance(X, Collection):
         array = np.asanyarray(X)
         if array.dtype != object or array.ndim != 1:
+            _refuse_table_options(options)
             return _from_array(array, channels_first)
-    return _from_list(list(X), None, channels_first, missing)
+    return _from_list(list(X), None, channels_first, options)
 
 
 def as_pair(x: Any, y: Any) -> Collection:
     """Two series as one collection."""
-    return checked(_from_list([x, y], None, False))
+    return checked(_from_list([x, y], None, False, {}))
 
 
-def _is_frame(X: Any) -> bool:
-    return hasattr(X, "columns") and hasattr(X, "iloc")
+def is_frame(X: Any) -> bool:
+    """Whether X is a table of pandas, Polars or Arrow, or a pandas Series with (series, time) as its index."""
+    if type(X) is np.ndarray:
+        return False
+    return hasattr(X, "columns") or getattr(getattr(X, "index", None), "nlevels", 1) > 1
+
+
+def _refuse_table_options(options: dict[str, Any]) -> None:
+    if others := [name for name in options if name != "missing"]:
+        raise TypeError(f"the options for arrays are layout and missing, not {', '.join(others)}")
 
 
 def _numbers(x: Any, what: str) -> Any:
@@ -241,14 +248,16 @@ def _from_array(array: Any, channels_first: bool) -> Collection:
     return Collection(values, np.arange(n + 1, dtype=np.int64) * length)
 
 
-def _from_list(items: list[Any], names: list[str] | None, channels_first: bool, missing: str = "error") -> Collection:
+def _from_list(items: list[Any], names: list[str] | None, channels_first: bool, options: dict[str, Any]) -> Collection:
     if not items:
         raise ValueError("the collection is empty; it needs at least one series")
     channel_names = None
-    if _is_frame(items[0]):
-        from mlmts_c.tables import frames_to_arrays
+    if not channels_first and any(map(is_frame, items)):
+        from mlmts_c.tables.frames import frames_to_arrays
 
-        items, channel_names = frames_to_arrays(items, names, missing)
+        items, channel_names = frames_to_arrays(items, names, **options)
+    elif len(options) > 1:
+        _refuse_table_options(options)
     series: list[Any] = []
     offsets = [0]
     for i, item in enumerate(items):

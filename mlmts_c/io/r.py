@@ -14,11 +14,10 @@ from rdata.parser import RObject, RObjectType, parse_file
 
 from mlmts_c import checks
 from mlmts_c.collection import Collection, as_collection, label
-from mlmts_c.tables.labels import as_labels
+from mlmts_c.io.errors import parsing
+from mlmts_c.tables.labels import LABEL_ITEMS, SERIES_ITEMS, labels_for
 
 NUMERIC = (RObjectType.REAL, RObjectType.INT, RObjectType.LGL)
-SERIES_ITEMS = ("data", "x", "series")
-LABEL_ITEMS = ("classes", "class", "labels", "label", "y")
 
 
 @dataclass
@@ -92,24 +91,14 @@ def _complete(names: list[str]) -> list[str] | None:
 
 def read_r(path: Path, *, key: str | None = None, **options: Any) -> tuple[Collection, Any]:
     """A list of matrices or data frames, alone or as `data` beside `classes`; a 3-D array; or a data frame."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about the file's extension, which does not matter
-            root = parse_file(path).object
-        series, classes = _choose(dict(_pairs(root)) or {"": Value(root)}, key)
+    with parsing("a file of R's save() or saveRDS()"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about the file's extension, which does not matter
+        root = parse_file(path).object
+        objects = dict(_pairs(root)) or {"": Value(root)}
+    with parsing("a well-formed R object", unless=(ValueError, TypeError)):
+        series, classes = _choose(objects, key)
         X, y = _series(series, options)
-    except (MemoryError, FileNotFoundError, PermissionError, ValueError, TypeError):
-        raise
-    except Exception as error:  # the parser has no error type of its own
-        raise ValueError(f"not a file of R's save() or saveRDS(), or a damaged one ({error!r})") from None
-    if classes is None:
-        return X, y
-    y = classes.array()
-    if y.shape != (len(X),):
-        raise ValueError(f"there are {len(X)} series but {y.size} labels")
-    if absent := [i for i, value in enumerate(y) if value is None or value != value]:
-        raise ValueError(f"the label of {X.label(absent[0])} is NA")
-    return X, as_labels(y)
+        return X, y if classes is None else labels_for(X, classes.array())
 
 
 def _choose(objects: dict[str, Value], key: str | None) -> tuple[Value, Value | None]:
@@ -136,7 +125,7 @@ def _is_cube(value: Value) -> bool:
 
 def _series(value: Value, options: dict[str, Any]) -> tuple[Collection, Any]:
     if value.is_frame or (value.type in NUMERIC and not _is_cube(value)):
-        from mlmts_c.tables import from_pandas
+        from mlmts_c.tables.frames import from_pandas
 
         return from_pandas(value.frame() if value.is_frame else _matrix_as_frame(value), **options)
     if value.type in NUMERIC:

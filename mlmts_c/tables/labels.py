@@ -7,6 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from mlmts_c.collection import Collection
+
+# What the series and their labels are called in files that hold several named objects.
+SERIES_ITEMS = ("data", "x", "series")
+LABEL_ITEMS = ("classes", "class", "labels", "label", "y")
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+([eE][-+]?[0-9]{1,2})?)?")
 
 
@@ -25,3 +30,14 @@ def as_labels(values: Any) -> Any:
     if labels.dtype.kind == "f" and (np.abs(labels) < 2**53).all() and (labels == np.rint(labels)).all():
         return labels.astype(np.int64)
     return labels
+
+
+def labels_for(X: Collection, values: Any) -> Any:
+    """`values` as one label for each series."""
+    y = np.asarray(values)
+    if y.shape not in ((len(X),), (len(X), 1)) or y.dtype.kind not in "fiubUSO":
+        raise ValueError(f"there are {len(X)} series, but the labels have the shape {y.shape} and dtype {y.dtype}")
+    y = y.ravel()
+    if absent := [i for i, value in enumerate(y.tolist()) if value is None or value != value]:
+        raise ValueError(f"the label of {X.label(absent[0])} is missing")
+    return as_labels(y)

@@ -1,0 +1,136 @@
+"""CSV and its relatives: find the separator and the header, then have Arrow split the rest into columns of text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+
+from mlmts_c.io.header import HEAD_ROWS, Heading, filled, find_heading
+from mlmts_c.io.text import read_utf8
+from mlmts_c.tables.arrow import TEXT
+from mlmts_c.tables.numbers import is_number
+from mlmts_c.tables.table import Table
+
+SEPARATORS = ("\t", ";", "|", ",", " ")  # among equals, the one least likely to stand inside a cell wins
+HEAD_BYTES = 2**18
+
+
+def read_delimited(
+    path: Path, *, sep: str | None = None, header: int | bool | None = None, encoding: str = "utf-8"
+) -> Table:
+    data = read_utf8(path, encoding)
+    if b"\r" in data[:HEAD_BYTES] and b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
+    if declared := re.match(rb'"?sep=([\t -~])"?\r?(?=\n)', data):  # Excel's hint
+        sep, data = sep or declared[1].decode(), data[declared.end() :]
+    if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep.isascii() and sep not in '\r\n"\0'):
+        raise ValueError(f"sep must be one character, not {sep!r}")
+    lines = _first_lines(data, header)
+    sep = sep or _separator(lines)
+    if sep == " ":  # columns aligned by runs of spaces
+        data = re.sub(rb"(?m)^ | (?=\r?$)", b"", re.sub(rb"[ \t]{2,}|\t", b" ", data))
+        lines = _first_lines(data, header)
+    rows = list(_records(lines, sep))
+    heading = find_heading([(first, cells) for first, _, cells in rows], header)
+    skipped = next((first - 1 for first, _, _ in rows if first >= heading.first_row), len(lines))
+    start = sum(len(line.encode()) for line in lines[:skipped])
+    return replace(_body(data, start, skipped, sep, heading), doubt_points=sep == ";")
+
+
+def _first_lines(data: bytes, header: int | None) -> list[str]:
+    lines, size = [], 0
+    for line in islice(io.BytesIO(data), HEAD_ROWS + (header if isinstance(header, int) and header > 0 else 0)):
+        lines.append(line.decode())
+        size += len(line)
+        if size > HEAD_BYTES and len(lines) > 8 + (header or 0):
+            break
+    return lines
+
+
+def _records(lines: Iterator[str] | list[str], sep: str, before: int = 0) -> Iterator[tuple[int, int, list[str]]]:
+    """The first line, the last line and the cells of each record. Empty lines are left out, as Arrow leaves them."""
+    reader, first = csv.reader(lines, delimiter=sep), 1
+    try:
+        for cells in reader:
+            if cells:
+                yield before + first, before + reader.line_num, cells
+            first = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"line {before + first} cannot be split into cells ({error}); check its quotes") from None
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that splits most lines into the same number of cells, and leaves numbers whole."""
+    lines = [line for line in lines if line.strip() and not line.startswith("#")]
+    text = "".join(lines)
+    candidates = [sep for sep in SEPARATORS if sep in text]
+
+    def merit(sep: str) -> tuple[bool, float]:
+        try:
+            rows = [
+                cells for _, _, cells in _records([" ".join(s.split()) for s in lines] if sep == " " else lines, sep)
+            ]
+        except ValueError:
+            return False, 0
+        width, count = Counter(map(len, rows)).most_common(1)[0]
+        cells = [cell for row in rows[-3:] for cell in row[:20] if cell.strip()]
+        return width > 1 and any(map(is_number, cells)), round(count / len(rows), 1) if width > 1 else 0
+
+    if len(candidates) < 2 and " " not in candidates:
+        return next(iter(candidates), ",")
+    best = max(candidates, key=merit)
+    return best if merit(best)[1] else ","
+
+
+def _body(data: bytes, start: int, skipped: int, sep: str, heading: Heading) -> Table:
+    width = len(heading.names)
+
+    def records() -> Iterator[tuple[int, int, list[str]]]:
+        return _records(io.StringIO(data[start:].decode(), newline=""), sep, skipped)
+
+    def place(row: int) -> str:
+        whole = (first for first, _, cells in records() if len(cells) == width)
+        return f"line {next(islice(whole, row, None), '?')}"
+
+    def is_blank(text: str) -> bool:
+        return not text.strip(f'{sep} \t"\x1a') or (text.startswith("#") and sep not in text)
+
+    keys = [str(j) for j in range(width)]
+    if start >= len(data):
+        return heading.table([pa.array([], TEXT)] * width, place)
+    # A block must hold a whole line, and many of them if it is to pay for its columns.
+    block = min(max(2**22, 2**13 * width), 2**30)
+    try:
+        body = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[start:]),
+            pyarrow.csv.ReadOptions(column_names=keys, block_size=block, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=sep,
+                newlines_in_values=b'"' in data,
+                invalid_row_handler=lambda row: "skip" if is_blank(row.text) else "error",
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, TEXT),
+                null_values=["", " "],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        for first, _, cells in records():
+            if len(cells) != width and not is_blank(sep.join(cells)):
+                raise ValueError(
+                    f"line {first} has {len(cells)} cell(s) where the table has {width} "
+                    f"({sep.join(filled(cells))[:40]!r}); mend or remove it, or pass sep= or header= if those were mistaken"
+                ) from None
+        raise ValueError(f"it cannot be split into cells: {error}") from None
+    return heading.table(body.columns, place)

@@ -1,0 +1,59 @@
+"""Excel workbooks and Parquet files."""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from mlmts_c import checks
+from mlmts_c.io.errors import parsing
+from mlmts_c.io.header import HEAD_ROWS, find_heading
+from mlmts_c.tables.arrow import TEXT
+from mlmts_c.tables.frames import table_of
+from mlmts_c.tables.table import Table
+
+
+def read_parquet(path: Path) -> Table:
+    import pyarrow.parquet
+
+    with parsing("a Parquet file"):
+        frame = pyarrow.parquet.ParquetFile(path).read().to_pandas()
+    return table_of(frame)
+
+
+def read_xlsx(path: Path, *, sheet: str | None = None, header: int | bool | None = None) -> Table:
+    import pandas as pd
+
+    with parsing("an Excel workbook"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles and extensions that openpyxl does not keep
+        book = pd.ExcelFile(path, engine="openpyxl")
+        names = [str(name) for name in book.sheet_names]
+    with book:
+        wanted = names if sheet is None else [checks.choice("sheet", sheet, names)]
+        with parsing("an Excel workbook"):
+            sheets = book.parse(wanted, header=None, dtype=object, na_filter=False)
+    used = [name for name, frame in sheets.items() if not frame.empty]
+    if len(used) > 1:
+        raise ValueError(f"it has several sheets ({', '.join(used)}); choose one with sheet=")
+    cells = sheets[used[0]].to_numpy() if used else []
+    head = [
+        (number, [_text(cell) or "" for cell in row])
+        for number, row in enumerate(cells[: HEAD_ROWS + (header or 0)], 1)
+    ]
+    heading = find_heading(head, header)
+    columns = [_column(column) for column in cells[heading.first_row - 1 :].T]  # type: ignore
+    return heading.table(columns, lambda row: f"row {heading.first_row + row}")
+
+
+def _text(cell: Any) -> str | None:
+    return str(cell).strip() or None
+
+
+def _column(cells: Any) -> Any:
+    """Numbers if the sheet holds them as numbers, so that no decimal mark comes into it; else text."""
+    if all(type(cell) is float or cell == "" or (type(cell) is int and abs(cell) < 2**53) for cell in cells):
+        return pa.array([None if cell == "" else cell for cell in cells], pa.float64())
+    return pa.array([_text(cell) for cell in cells], TEXT)

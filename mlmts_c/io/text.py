@@ -1,0 +1,25 @@
+"""The bytes of a text file, compressed or not."""
+
+from __future__ import annotations
+
+import codecs
+from pathlib import Path
+
+import pyarrow as pa
+
+from mlmts_c.io.errors import parsing
+
+
+def read_utf8(path: Path, encoding: str) -> bytes:
+    """The file's text as UTF-8, without a byte-order mark."""
+    with parsing("readable"), pa.input_stream(str(path)) as stream:
+        data = stream.read()
+    try:
+        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise ValueError(
+            f'line {line} is not {encoding} text; save the file as UTF-8, or pass encoding= ("cp1252", "utf-16")'
+        ) from None
+    except LookupError:
+        raise ValueError(f"unknown encoding {encoding!r}") from None
