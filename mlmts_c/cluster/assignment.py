@@ -47,6 +47,13 @@ class Assignment:
             raise ValueError(f"the squares of distances up to {self.nearest.max():g} overflow; rescale the series")
         return inertia
 
+    def in_order_of_appearance(self) -> Assignment:
+        """The clusters renumbered by their first series, so that equal partitions get equal labels."""
+        first = np.full(len(self.centres), len(self.labels))
+        np.minimum.at(first, self.labels, np.arange(len(self.labels)))
+        order = np.argsort(first, kind="stable")
+        return Assignment.of([self.centres[j] for j in order], self.distances.take(order, axis=1), self.exact)
+
     def with_centre(self, j: int, centre: Floats, distances: Floats) -> Assignment:
         """Centre j replaced. Unless the distances are exact, it must have had no members."""
         changed = self.distances.copy()

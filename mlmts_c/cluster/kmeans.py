@@ -21,7 +21,8 @@ class LloydClusterer(CentroidClusterer):
             points = self._training_points(X)
             runs = self._runs(points, max_iter, tol, check_random_state(self.random_state))
             best, self.n_iter_, self.converged_ = min(runs, key=lambda run: run[0].norm)
-            self._keep(self._space.exactly(points, best))
+            best = self._space.exactly(points, best)
+        self._keep(best.in_order_of_appearance() if isinstance(self.init, str) else best)
         return self
 
 
@@ -46,7 +47,8 @@ class KMeans(LloydClusterer):
 
     Attributes
     ----------
-    labels_ : each series' nearest centre. An empty cluster restarts from the series farthest from its centre.
+    labels_ : each series' nearest centre. Unless `init` gives the centres, clusters are numbered in order of their
+        first series. An empty cluster restarts from the series farthest from its centre.
     cluster_centers_ : a (cluster, time, channel) array or, if the centres' lengths differ, a list
     inertia_ : the sum of the squared distances to the centres
     n_iter_, converged_ : the kept run's iterations, and whether it ended before `max_iter` did
