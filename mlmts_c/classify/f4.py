@@ -30,7 +30,7 @@ class F4Classifier(SeriesClassifier):
     ----------
     levels : the quantile levels.
     var_rate : the share of the spectra's variance that the components keep.
-    wavelet, n_scales : the wavelet filter and the number of scales.
+    wavelet, wavelet_level : the wavelet filter and its number of levels.
     n_estimators : the trees of the final forest.
     cv : None to compare the forests out of bag, or a number of stratified folds, which takes that many times longer.
     random_state : seeds the forests and the folds.
@@ -57,7 +57,7 @@ class F4Classifier(SeriesClassifier):
         *,
         var_rate: float = 0.9,
         wavelet: str = "d4",
-        n_scales: int = 2,
+        wavelet_level: int = 2,
         n_estimators: int = 500,
         cv: int | None = None,
         random_state: Any = None,
@@ -66,7 +66,7 @@ class F4Classifier(SeriesClassifier):
         self.levels = levels
         self.var_rate = var_rate
         self.wavelet = wavelet
-        self.n_scales = n_scales
+        self.wavelet_level = wavelet_level
         self.n_estimators = n_estimators
         self.cv = cv
         self.random_state = random_state
@@ -83,7 +83,7 @@ class F4Classifier(SeriesClassifier):
             folds = forests.stratified_folds(codes, checks.integer("cv", self.cv, 2, len(X)), seed)
         self.features_ = F4Features(
             get_feature_measure("qcd", levels=self.levels),
-            get_feature_measure("modwt", wavelet=self.wavelet, n_scales=self.n_scales),
+            get_feature_measure("modwt", wavelet=self.wavelet, level=self.wavelet_level),
             partial(_by_variance, rate=checks.number("var_rate", self.var_rate, 0, 1, ends="(]")),
         )
         with using_threads(self.n_jobs):

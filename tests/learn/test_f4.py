@@ -40,7 +40,7 @@ def test_features_are_principal_components_and_wavelets(data, joint):
     design = model.features_.transform(mts.as_collection(X)) * model.features_.units
     assert model.n_components_ == scores.shape[1]
     assert_allclose(np.abs(design[:, :-6]), np.abs(scores), atol=1e-10)
-    assert_allclose(design[:, -6:], mts.features(X, "modwt", n_scales=2), rtol=1e-12)
+    assert_allclose(design[:, -6:], mts.features(X, "modwt", level=2), rtol=1e-12)
 
 
 @pytest.mark.parametrize("cv", [None, 2])
