@@ -130,7 +130,7 @@ def _body(data: bytes, start: int, skipped: int, sep: str, heading: Heading) -> 
             if len(cells) != width and not is_blank(sep.join(cells)):
                 raise ValueError(
                     f"line {first} has {len(cells)} cell(s) where the table has {width} "
-                    f"({sep.join(filled(cells))[:40]!r}); mend or remove it, or pass sep= or header= if those were mistaken"
+                    f"({sep.join(filled(cells))[:40]!r}); mend or remove it, or pass sep= or header="
                 ) from None
         raise ValueError(f"it cannot be split into cells: {error}") from None
     return heading.table(body.columns, place)

@@ -1,0 +1,5 @@
+import sys
+
+from mlmts_c.cli import main
+
+sys.exit(main())

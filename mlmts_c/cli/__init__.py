@@ -1,0 +1,53 @@
+"""The `mlmts` command. `parser` declares it; each command's module loads only when that command runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from contextlib import ExitStack, redirect_stdout
+from importlib import import_module
+from typing import Any
+
+from mlmts_c.cli.errors import UsageError, one_line
+from mlmts_c.cli.parser import parse
+from mlmts_c.threads import using_threads
+
+__all__ = ["main"]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its status: 0, 1 for a failure, 2 for wrong usage, or 130 after Ctrl-C."""
+    args = None
+    try:
+        args = parse(sys.argv[1:] if argv is None else list(argv))
+        _run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("mlmts: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # as after `| head`; Python would report the pipe again on its way out
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        if getattr(args, "traceback", False):
+            raise
+        print(f"mlmts: error: {one_line(error)}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    return 0
+
+
+def _run(args: Any) -> None:
+    from mlmts_c.cli.output import check_targets
+
+    check_targets(args)
+    module, _, function = args.run.partition(".")
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.showwarning = lambda message, *_, **__: print(f"mlmts: warning: {one_line(message)}", file=sys.stderr)
+        stack.enter_context(using_threads(args.jobs))
+        if args.output == "-":
+            args.output = sys.stdout.buffer
+            stack.enter_context(redirect_stdout(sys.stderr))
+        getattr(import_module(f"mlmts_c.cli.{module}"), function)(args)

@@ -1,0 +1,74 @@
+"""A file, a folder or a dataset's name, as series."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from mlmts_c import checks
+from mlmts_c.cli.errors import UsageError, printable
+from mlmts_c.cli.parser import READ_OPTIONS
+from mlmts_c.collection import Collection
+from mlmts_c.datasets.catalog import CATALOG
+
+
+def is_dataset(source: str) -> bool:
+    """A file of a dataset's name wins over the dataset; a folder of that name is usually the dataset's own."""
+    return source in CATALOG and not Path(source).is_file()
+
+
+def has_split(source: str) -> bool:
+    return is_dataset(source) and CATALOG[source].n_train is not None
+
+
+def load(args: Namespace, source: str, split: str | None, least: int = 1) -> tuple[Collection, Any]:
+    options = {name: getattr(args, name) for name in READ_OPTIONS if getattr(args, name) is not None}
+    if is_dataset(source):
+        from mlmts_c.datasets.loading import load_dataset
+
+        if options:
+            raise UsageError(f"{next(iter(options))}= is for files, but {source} is a named dataset")
+        X, y = load_dataset(source, split)
+    elif not Path(source).expanduser().exists():
+        raise ValueError(f"{source} is no file, folder or dataset{checks.suggestion(source, CATALOG)}")
+    elif split:
+        raise UsageError(f"--split is for named datasets, but {source} is a file or folder")
+    else:
+        from mlmts_c.io.reading import read
+
+        X, y = read(source, **options)
+    if len(X) < least:
+        raise ValueError(
+            f"{source} holds a single series, of {X.n_channels} channel(s); if each column is a series, pass "
+            "--series columns, and if a column tells series apart, name it with --id"
+        )
+    if args.resample is not None or args.normalize:
+        from mlmts_c.preprocessing import resample, z_normalize
+
+        X = X if args.resample is None else resample(X, checks.integer("--resample", args.resample, 1))
+        X = z_normalize(X) if args.normalize else X
+    print(printable(f"{source}{f' ({split})' if split else ''}: {_summary(X, y)}"), flush=True)
+    return X, y
+
+
+def _summary(X: Collection, y: Any) -> str:
+    length = X.length or f"{X.lengths.min()} to {X.lengths.max()}"
+    text = f"{len(X):,} series of length {length}, {X.n_channels} channel{'s' * (X.n_channels > 1)}"
+    if X.channel_names:
+        text += f" ({', '.join(X.channel_names[:8])}{', ...' * (X.n_channels > 8)})"
+    return text if y is None else f"{text}, {len(set(y.tolist()))} distinct labels"
+
+
+def names_of(X: Collection) -> list[str]:
+    return list(X.names or map(str, range(len(X))))
+
+
+def identity(X: Collection, y: Any) -> dict[str, Any]:
+    """The first columns of a result that has a row for each series."""
+    return {"series": names_of(X)} | ({} if y is None else {"label": y})
+
+
+def classes_of(y: Any) -> Any:
+    """The labels, if they group the series; regression targets and names do not."""
+    return y if y is not None and y.dtype.kind != "f" and len(set(y.tolist())) < len(y) else None

@@ -1,0 +1,190 @@
+"""The commands and their options. A metric's own options come from the table of measures."""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import dataclasses
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from mlmts_c import __version__, checks
+from mlmts_c.cli.errors import UsageError
+from mlmts_c.collection import LAYOUTS, MISSING
+from mlmts_c.measures.table import TABLE, get_measure, measure_class
+
+CLUSTERERS = {
+    "kmedoids": "KMedoids",
+    "kmeans": "KMeans",
+    "minibatch": "MiniBatchKMeans",
+    "kshape": "KShape",
+    "agglomerative": "AgglomerativeClustering",
+    "dbscan": "DBSCAN",
+    "mc2pca": "Mc2PCA",
+    "vpca": "VPCAFuzzyCMeans",
+    "var_mixture": "VARMixture",
+}
+CLASSIFIERS = {"knn": "KNeighborsClassifier", "f4": "F4Classifier"}
+DETECTORS = {"distance": "DistanceOutlierDetector", "qcd": "QCDOutlierDetector"}
+WORDS = {"none": None, "true": True, "false": False, "inf": float("inf")}
+
+
+def value_of(text: str) -> Any:
+    """10, 0.5, none, true, 0.1,0.9 as a tuple, or else the text itself."""
+    if text.lower() in WORDS:
+        return WORDS[text.lower()]
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return ast.literal_eval(text)
+    return text
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name.replace("-", "_"), value_of(value)
+
+
+def _columns(text: str) -> Any:
+    return False if text.lower() == "none" else text.split(",") if "," in text else text
+
+
+READ_OPTIONS: dict[str, dict[str, Any]] = {
+    "id": {"type": _columns, "metavar": "COLUMNS", "help": "what tells the series apart, or none"},
+    "time": {"type": _columns, "metavar": "COLUMNS", "help": "the time, or none"},
+    "label": {"type": _columns, "metavar": "COLUMN", "help": "the class, or none"},
+    "channel": {"metavar": "COLUMN", "help": "the channel's name, where each row holds one value"},
+    "value": {"metavar": "COLUMN", "help": "that value"},
+    "channels": {"type": _columns, "metavar": "COLUMNS", "help": "the channels, such as x,y,z"},
+    "ignore": {"type": _columns, "metavar": "COLUMNS", "help": "columns to leave out"},
+    "series": {"choices": ("rows", "columns", "single"), "help": "where the series are in a table with no id"},
+    "missing": {"choices": MISSING, "help": "what becomes of missing values and gaps in time"},
+    "duplicates": {"choices": ("error", "first", "last", "mean"), "help": "what becomes of a repeated time"},
+    "decimal": {"metavar": "MARK", "help": "the decimal mark"},
+    "time_format": {"metavar": "FORMAT", "help": "such as %%d/%%m/%%Y"},
+    "sep": {"type": lambda text: "\t" if text in ("tab", "\\t") else text, "help": "the separator, or tab"},
+    "header": {"type": lambda text: value_of(text) or False, "metavar": "LINE", "help": "the header's line, or none"},
+    "encoding": {"help": "of a text file that is not UTF-8"},
+    "sheet": {"help": "of a workbook"},
+    "key": {"help": "the object in an R or .npz file"},
+    "pattern": {"help": "the files of a folder, such as '*.csv'"},
+    "layout": {"choices": LAYOUTS, "help": "of an array"},
+    "format": {"help": "the extension to read the file as"},
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see {self.prog} --help")
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    parser = Parser(prog="mlmts", description="Distances and learning for multivariate time series.")
+    parser.add_argument("--version", action="version", version=f"mlmts {__version__}")
+    parser.set_defaults(output=None, plot=None, jobs=None, input=None, other=None, metric=None, param=[])
+    commands = _commands(parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True))
+    command = commands.get(argv[0]) if argv else None
+    metric_options = _add_metric_options(command, argv) if command and command.get_default("usual_metric") else []
+    args, unknown = parser.parse_known_args(argv or ["--help"])
+    if unknown:
+        assert command
+        hint = checks.suggestion(unknown[0], command._option_string_actions)
+        command.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+    args.params = {name: getattr(args, f"metric_{name}") for name in metric_options if f"metric_{name}" in args}
+    args.params |= dict(args.param)
+    if command and command.get_default("usual_metric"):
+        args.chose_metric = bool(args.metric or args.params)
+        args.metric = args.metric or args.usual_metric
+        get_measure(args.metric, **args.params)  # a bad parameter is refused before any file is read
+    return args
+
+
+def _add_metric_options(command: Any, argv: list[str]) -> list[str]:
+    ahead = Parser(prog=command.prog, add_help=False)
+    ahead.add_argument("-m", "--metric", default=command.get_default("usual_metric"))
+    metric = ahead.parse_known_args(argv)[0].metric
+    if metric not in TABLE:
+        raise UsageError(f"unknown metric {metric!r}{checks.suggestion(metric, TABLE)}; see mlmts metrics")
+    group, names = command.add_argument_group(f"parameters of {metric}"), []
+    for field in dataclasses.fields(measure_class(metric)):
+        with suppress(argparse.ArgumentError):  # the command has an option of that name; -p still reaches it
+            group.add_argument(
+                f"--{field.name.replace('_', '-')}",
+                dest=f"metric_{field.name}",
+                type=value_of,
+                default=argparse.SUPPRESS,
+                metavar="VALUE",
+                help=f"default: {field.default}",
+            )
+            names.append(field.name)
+    return names
+
+
+def _commands(subparsers: Any) -> dict[str, Any]:
+    def command(name: str, run: str, summary: str, metric: str | None, plot: str | None) -> Any:
+        parser = subparsers.add_parser(name, help=summary, description=summary, usage="%(prog)s INPUT [options]")
+        parser.prog = f"mlmts {name}"
+        parser.set_defaults(run=run, usual_metric=metric)
+        _add_common(parser, metric, plot)
+        return parser
+
+    def estimator(parser: Any, methods: dict[str, str], default: str) -> None:
+        if methods:
+            parser.add_argument("--method", choices=methods, help=f"default: {default}")
+        text = "an argument of the estimator; may be repeated"
+        parser.add_argument("--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help=text)
+        parser.add_argument("--seed", type=int, default=0, help="for every random choice; default: 0")
+
+    sub = command("distance", "matrices.distance", "the distances between series", "dtw", "a heat map")
+    sub.add_argument("--to", dest="other", metavar="INPUT", help="reference series; by default, the input itself")
+    sub.add_argument("--square", action="store_true", help="a square .npy matrix in place of a condensed one")
+    sub.add_argument("--scheduler", metavar="ADDRESS", help="compute on the Dask cluster of this scheduler")
+
+    command("features", "matrices.features", "the feature vectors behind a metric", "cor", "a map of the series")
+
+    sub = command("cluster", "learning.cluster", "group the series", "dtw", "a map of the clusters")
+    sub.add_argument("-k", "--clusters", type=int, metavar="K", help="how many clusters")
+    estimator(sub, CLUSTERERS, "kmedoids")
+
+    sub = command("classify", "learning.classify", "learn labels and predict them", "dtw", "the series by prediction")
+    sub.add_argument("--test", dest="other", metavar="INPUT", help="the series to label")
+    sub.add_argument("--folds", type=int, help="cross-validate; the default, with 5, where there is no test set")
+    sub.add_argument("-k", "--neighbors", type=int, metavar="K", help="how many neighbours vote; default: 1")
+    estimator(sub, CLASSIFIERS, "knn")
+
+    sub = command("outliers", "learning.outliers", "find the series that differ from the rest", "dtw", "the scores")
+    sub.add_argument("--share", type=float, help="the share to flag; by default, the boxplot rule decides")
+    estimator(sub, DETECTORS, "distance")
+
+    sub = command("forecast", "forecasting.forecast", "continue each series", None, "the first series' forecast")
+    sub.add_argument("--horizon", type=int, default=1, metavar="STEPS", help="how far ahead; default: 1")
+    sub.add_argument("--lags", type=int, help="how many past steps the regression sees")
+    sub.add_argument("--holdout", action="store_true", help="forecast the last steps, and give the error")
+    estimator(sub, {}, "")
+
+    sub = subparsers.add_parser("metrics", help="list the metrics, or describe one")
+    sub.add_argument("name", nargs="?", help="the metric to describe")
+    sub.set_defaults(run="listings.metrics")
+    subparsers.add_parser("datasets", help="list the named datasets").set_defaults(run="listings.datasets")
+    return dict(subparsers.choices)
+
+
+def _add_common(parser: Any, metric: str | None, plot: str | None) -> None:
+    add = parser.add_argument
+    add("input", metavar="INPUT", help="a file, a folder, or a name from `mlmts datasets`")
+    if metric:
+        add("-m", "--metric", help=f"a name from `mlmts metrics`; default: {metric}")
+        add("-p", "--param", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="of the metric")
+    add("-o", "--output", metavar="FILE", help="a .csv, .tsv or .npy file; - is CSV on standard output")
+    add("--plot", metavar="FILE", help=f"save {plot} (.png, .svg, .pdf)")
+    add("-j", "--jobs", type=int, metavar="N", help="threads; default: all")
+    add("--traceback", action="store_true", help="show where an error arose")
+    add = parser.add_argument_group("reading the input").add_argument
+    add("--split", choices=("train", "test"), help="a part of a named dataset")
+    add("--resample", type=int, metavar="LENGTH", help="bring all series to one length")
+    add("--normalize", action="store_true", help="give each channel of each series mean 0 and variance 1")
+    for name, settings in READ_OPTIONS.items():
+        add(f"--{name.replace('_', '-')}", **settings)
