@@ -31,10 +31,14 @@ typedef struct {
     int64_t time; /* the first after the change */
 } jump;
 
-/* 2^(x - 4096 - 1023), too large by up to 6.15%, and its inverse. */
-MTS_INLINE vec rough_exp2(vec x) { return (vec)((vec_word)x << 12); }
+/* 2^(x - 4096 - 1023), within 0.3%. From 4096 on, a double is a fixed-point number with 40 bits of fraction. */
+MTS_INLINE vec rough_exp2(vec x) {
+    vec fraction = x - (vec)((vec_word)x & ~0ULL << 40);
+    return (vec)((vec_word)vec_fma(fraction, vec_fma(fraction, vec_all(0.34), vec_all(-0.34)), x) << 12);
+}
+
+/* 4096 + 1023 + log2(x), too small by up to 0.0861. */
 MTS_INLINE vec rough_log2(vec x) { return (vec)((vec_word)x >> 12 | (vec_word)vec_all(4096)); }
-#define ROUGH_BIAS 1.0307
 
 /* The block of times from `block` to `end` - 1, on the STRIP vectors of the grid from `column` on, for `scan`.
  *
@@ -62,8 +66,8 @@ MTS_INLINE void scan_block(const density_scan *d, bool exact, int64_t first, int
         if (exact && (start < first || (start > last && start < first + d->window))) continue;
         MTS_EACH (j, STRIP) {
             vec before = row->densities[j], now = row->densities[j] = sums[j] + row[1].kernels[j];
-            vec log_before = exact ? row->logs[j] : rough_log2(before);
-            term = vec_fma(before, log_before - (exact ? row->logs[j] = vec_log(now) : rough_log2(now)), term);
+            vec log_before = row->logs[j], log_now = row->logs[j] = exact ? vec_log(now) : rough_log2(now);
+            term = vec_fma(before, log_before - log_now, term);
         }
         terms[slot] = term;
     }
@@ -75,7 +79,7 @@ MTS_INLINE void scan_block(const density_scan *d, bool exact, int64_t first, int
 /* out[i], for first <= i <= last, is the divergence of the window that starts at i from the next one. */
 MTS_INLINE void scan(const density_scan *d, bool exact, int64_t first, int64_t last, double *out) {
     int64_t w = d->window;
-    double factor = d->step / (ROOT_2PI * w) * exp(-d->top) * (exact ? 1 : LN2 / ROUGH_BIAS);
+    double factor = d->step / (ROOT_2PI * w) * exp(-d->top) * (exact ? 1 : LN2);
     for (int64_t block = first; block < last + 2 * w; block += w) {
         int64_t end = mts_min(block + w, last + 2 * w);
         memset(d->terms, 0, w * sizeof(vec));
@@ -98,10 +102,10 @@ static double bandwidth(const sample *s, const ranked *sorted) {
     return 0.9 * (quartiles > 0 ? smaller(deviation(s), quartiles) : deviation(s)) * pow((double)s->n, -0.2);
 }
 
-/* How far a rough jump can be from the exact one. Each density is within 3% and each difference of logarithms within
- * 0.12, and the negative terms of a divergence come to at most 1/e of the mass that a density has on the grid. */
+/* How far a rough jump can be from the exact one. Each density is within 0.3% and each difference of logarithms within
+ * 0.066, and the negative terms of a divergence come to at most 1/e of the mass that a density has on the grid. */
 MTS_INLINE double rough_error(const double *rough, int64_t i, double mass) {
-    return 0.032 * (fabs(rough[i]) + fabs(rough[i - 1])) + 0.31 * mass;
+    return 0.0031 * (fabs(rough[i]) + fabs(rough[i - 1])) + 0.14 * mass;
 }
 
 static inline size_t density_bytes(int64_t window) { return STRIPS * (window + 1) * sizeof(strip_row); }
