@@ -64,7 +64,7 @@ class HWL(StandardizedFeatures):
         return 2 * self.period + 1 if self.period else 2
 
     def feature_names(self, channels: list[str]) -> list[str]:
-        return [f"{name}({channel})" for channel in channels for name in self._statistics()]
+        return [f"{name}_{channel}" for channel in channels for name in self._statistics()]
 
     def _statistics(self) -> list[str]:
         return [name for name in STATISTICS if self.period or name not in SEASONAL]

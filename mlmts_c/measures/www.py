@@ -113,7 +113,7 @@ class WWW(FeatureMeasure):
         return SHORTEST
 
     def feature_names(self, channels: list[str]) -> list[str]:
-        return [f"{name}({channel})" for channel in channels for name in FEATURES]
+        return [f"{name}_{channel}" for channel in channels for name in FEATURES]
 
     def _features(self, X: Collection) -> Floats:
         s, n = statistics(X, self.h), X.lengths[:, None]

@@ -80,11 +80,11 @@ class Zagorecki(StandardizedFeatures):
 
     def feature_names(self, channels: list[str]) -> list[str]:
         return [
-            *(f"{name}({channel})" for name in SUMMARIES for channel in channels),
-            *(f"acf{lag}({channel})" for channel in channels for lag in LAGS),
-            *(f"correlation({a}, {b})" for a, b in combinations(channels, 2)),
-            *(f"{name}({a} ~ {b})" for name in FITS for a, b in permutations(channels, 2)),
-            *(f"{name}({channel})" for channel in channels for name in ("peak_height", "peak_index")),
+            *(f"{name}_{channel}" for name in SUMMARIES for channel in channels),
+            *(f"acf{lag}_{channel}" for channel in channels for lag in LAGS),
+            *(f"correlation_{a}_{b}" for a, b in combinations(channels, 2)),
+            *(f"{name}_{a}_on_{b}" for name in FITS for a, b in permutations(channels, 2)),
+            *(f"{name}_{channel}" for channel in channels for name in ("peak_height", "peak_index")),
         ]
 
     def _features(self, X: Collection) -> Floats:

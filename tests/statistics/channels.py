@@ -36,4 +36,4 @@ DEGENERATE = {
 def named(x, metric, **params):
     """The native features of a one-channel series, by name."""
     names = get_measure(metric, **params).feature_names(["0"])
-    return dict(zip((name.removesuffix("(0)") for name in names), mts.features([x], metric, **params)[0], strict=True))
+    return dict(zip((name.removesuffix("_0") for name in names), mts.features([x], metric, **params)[0], strict=True))

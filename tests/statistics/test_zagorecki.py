@@ -39,14 +39,14 @@ def reference(x):
             "peak_height": periodogram.max(),
             "peak_index": periodogram.argmax() + 1,
         } | {f"acf{lag}": correlations[lag] for lag in (1, 2, 5, 20, 50)}
-        found |= {f"{name}({j})": value for name, value in own.items()}
+        found |= {f"{name}_{j}": value for name, value in own.items()}
     for i, j in combinations(range(d), 2):
-        found[f"correlation({i}, {j})"] = np.corrcoef(x[:, i], x[:, j])[0, 1]
+        found[f"correlation_{i}_{j}"] = np.corrcoef(x[:, i], x[:, j])[0, 1]
     for i, j in permutations(range(d), 2):
         line, parabola = (np.polyfit(x[:, j], x[:, i], degree) for degree in (1, 2))
         fits = {"slope": line[0], "intercept": line[1], "mse": np.mean((x[:, i] - np.polyval(line, x[:, j])) ** 2)}
         fits |= {f"parabola{k}": parabola[2 - k] for k in range(3)}
-        found |= {f"{name}({i} ~ {j})": value for name, value in fits.items()}
+        found |= {f"{name}_{i}_on_{j}": value for name, value in fits.items()}
     return found
 
 
@@ -57,12 +57,12 @@ def test_equals_numpy_scipy_and_statsmodels(n, d, rng, isa):
 
 
 def test_a_falling_channel_has_a_negative_largest_rise(isa):
-    assert native(9 - np.arange(7.0)[:, None])["largest_rise(0)"] == -1
+    assert native(9 - np.arange(7.0)[:, None])["largest_rise_0"] == -1
 
 
 @pytest.mark.parametrize("cycles", [3, 5, 10, 50])
 def test_the_peak_is_at_a_sinusoids_frequency(cycles):
-    assert native(np.cos(2 * np.pi * cycles * np.arange(100) / 100)[:, None])["peak_index(0)"] == cycles
+    assert native(np.cos(2 * np.pi * cycles * np.arange(100) / 100)[:, None])["peak_index_0"] == cycles
 
 
 def test_the_transform_in_batches_gives_the_same_bits(rng):
@@ -83,30 +83,30 @@ def test_rs_peak_is_that_of_bartletts_spectrum(n, lags, last, rng, isa):
 def test_a_zero_channel(rng):
     x = np.c_[np.zeros(30), rng.normal(size=30)]
     found, in_r = native(x), by_name(dis_zagorecki([x], features=True)[0], 2)
-    assert (found["log_energy(0)"], in_r["log_energy(0)"]) == (np.log(np.finfo(float).tiny), -np.inf)
-    for name in ("skewness(0)", "acf1(0)", "acf50(1)", "correlation(0, 1)", "slope(1 ~ 0)", "parabola2(1 ~ 0)"):
+    assert (found["log_energy_0"], in_r["log_energy_0"]) == (np.log(np.finfo(float).tiny), -np.inf)
+    for name in ("skewness_0", "acf1_0", "acf50_1", "correlation_0_1", "slope_1_on_0", "parabola2_1_on_0"):
         assert found[name] == 0
         assert np.isnan(in_r[name])
-    assert [found["intercept(1 ~ 0)"], found["mse(1 ~ 0)"]] == pytest.approx([x[:, 1].mean(), x[:, 1].var()])
-    assert (found["peak_height(0)"], found["peak_index(0)"]) == (0, 1)
+    assert [found["intercept_1_on_0"], found["mse_1_on_0"]] == pytest.approx([x[:, 1].mean(), x[:, 1].var()])
+    assert (found["peak_height_0"], found["peak_index_0"]) == (0, 1)
 
 
 def test_the_parabola_on_two_values_is_the_line(rng):
     found = native(np.c_[rng.normal(size=30), rng.choice([0.1, 0.7], size=30)])
-    assert [found[f"parabola{k}(0 ~ 1)"] for k in range(3)] == [found["intercept(0 ~ 1)"], found["slope(0 ~ 1)"], 0]
+    assert [found[f"parabola{k}_0_on_1"] for k in range(3)] == [found["intercept_0_on_1"], found["slope_0_on_1"], 0]
 
 
 def test_an_offset_drops_no_coefficient(rng):
     x = np.round(rng.normal(size=(60, 2)) * 2**16) / 2**16
     plain, moved = native(x), native(x + 2**30)
-    for name in ("slope(0 ~ 1)", "parabola2(0 ~ 1)", "mse(0 ~ 1)", "kurtosis(0)", "acf5(1)", "peak_height(1)"):
+    for name in ("slope_0_on_1", "parabola2_0_on_1", "mse_0_on_1", "kurtosis_0", "acf5_1", "peak_height_1"):
         assert moved[name] == pytest.approx(plain[name], rel=1e-12)
 
 
 def test_the_error_of_a_nearly_exact_line_keeps_its_digits(rng):
     x, noise = rng.normal(size=(2, 80))
-    mse = native(np.c_[3 * x + 1e-9 * noise, x])["mse(0 ~ 1)"]
-    assert mse == pytest.approx(1e-18 * native(np.c_[noise, x])["mse(0 ~ 1)"], rel=1e-6, abs=0)
+    mse = native(np.c_[3 * x + 1e-9 * noise, x])["mse_0_on_1"]
+    assert mse == pytest.approx(1e-18 * native(np.c_[noise, x])["mse_0_on_1"], rel=1e-6, abs=0)
 
 
 def test_a_fifth_moment_that_overflows_is_an_error(rng):
