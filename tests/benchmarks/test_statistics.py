@@ -1,4 +1,4 @@
-"""The statistical feature sets. No Python library has them, so the peer is the same work on SciPy and statsmodels."""
+"""The statistical feature sets. No peer has them, so they race the tests' untuned references on NumPy and SciPy."""
 
 import numpy as np
 import pytest
@@ -7,8 +7,8 @@ from statsmodels.tsa.stattools import acf
 
 import mlmts_c as mts
 import mlmts_r_compat
-from tests.benchmarks.conftest import best_time
 from tests.statistics import naive_hwl, naive_www, test_zagorecki
+from validation.timing import best_time
 
 SETS = ["hwl", "www", "zagorecki"]
 pytestmark = pytest.mark.filterwarnings("ignore::mlmts_r_compat.RDefectWarning")
@@ -37,7 +37,7 @@ def per_value(X):
 @pytest.mark.parametrize("name", SETS)
 def test_against_plain_python(race, name):
     X = np.asarray(mts.load_dataset("SyntheticData1")[0])[::15]
-    peers = {"SciPy and statsmodels": lambda: [PLAIN[name](x) for x in X]}
+    peers = {"untuned reference": lambda: [PLAIN[name](x) for x in X]}
     race("Feature sets", f"{name}, 4 x 400 x 2", lambda: mts.features(X, name), peers, note=per_value(X))
 
 
