@@ -3,7 +3,7 @@
 #include "clustering.h"
 #include "simd.h"
 
-enum { VECTORS = 4, TASK_VALUES = 1 << 16 };
+enum { VECTORS = 4, TASK_VALUES = 1 << 14 };
 
 /* Far more than the rounding of a distance, so a centre that is skipped is never the nearest. */
 #define SLACK 1e-10
@@ -31,32 +31,47 @@ MTS_INLINE double distance(const double *a, const double *b, int64_t groups, int
     return total;
 }
 
+typedef struct {
+    int64_t point, centre;
+} pair;
+
 static int64_t points_per_task(const mts_reassign_job *job) {
     return 1 + TASK_VALUES / (job->groups * job->width + job->k);
 }
 
+/* In separate loops, none of which branches on a distance, so that the processor overlaps the short ones. */
 static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
     const mts_reassign_job job = *(const mts_reassign_job *)argument;
-    int64_t size = job.groups * job.width, k = job.k, count = points_per_task(&job);
-    for (int64_t i = index * count; i < mts_min((index + 1) * count, job.n); i++) {
-        const double *point = job.points + i * size;
-        int64_t own = job.old_labels[i], best = own;
-        double least = distance(point, job.centres + own * size, job.groups, job.width), to_own = least;
+    int64_t size = job.groups * job.width, k = job.k, listed = 0;
+    int64_t first = index * points_per_task(&job), end = mts_min(first + points_per_task(&job), job.n);
+    pair *doubts = worker->scratch;
+    for (int64_t i = first; i < end; i++) {
+        job.labels[i] = job.old_labels[i];
+        job.nearest[i] = distance(job.points + i * size, job.centres + job.labels[i] * size, job.groups, job.width);
+    }
+    for (int64_t i = first; i < end; i++) {
+        int64_t own = job.labels[i];
+        double to_own = job.nearest[i];
         for (int64_t j = 0; j < k; j++) {
             double bound = job.old_bounds[i * k + j] * (1 - SLACK) - job.moves[j] * (1 + SLACK);
-            if ((bound <= least) & (j != own)) {
-                bound = distance(point, job.centres + j * size, job.groups, job.width);
-                if (bound < least || (bound == least && j < best)) least = bound, best = j;
-            }
             job.bounds[i * k + j] = bound;
+            doubts[listed] = (pair){i, j};
+            listed += (bound <= to_own) & (j != own);
         }
         job.bounds[i * k + own] = to_own;
-        job.labels[i] = best;
-        job.nearest[i] = least;
+    }
+    for (const pair *p = doubts; p < doubts + listed; p++)
+        job.bounds[p->point * k + p->centre] =
+            distance(job.points + p->point * size, job.centres + p->centre * size, job.groups, job.width);
+    for (const pair *p = doubts; p < doubts + listed; p++) {
+        double d = job.bounds[p->point * k + p->centre], least = job.nearest[p->point];
+        if (d < least || (d == least && p->centre < job.labels[p->point]))
+            job.nearest[p->point] = d, job.labels[p->point] = p->centre;
     }
     return MTS_OK;
 }
 
 mts_status MTS_SIMD(mts_reassign)(const mts_run *run, const mts_reassign_job *job) {
-    return mts_for(run, mts_ceil_div(job->n, points_per_task(job)), 0, task, job);
+    int64_t count = points_per_task(job);
+    return mts_for(run, mts_ceil_div(job->n, count), (size_t)(count * job->k) * sizeof(pair), task, job);
 }

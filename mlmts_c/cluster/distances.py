@@ -22,7 +22,7 @@ def given_distances(D: Any) -> tuple[Floats, float]:
     """A user's distances as a contiguous array, and the largest of them."""
     if hasattr(D, "toarray"):
         raise TypeError("sparse distances are not supported; convert them with D.toarray()")
-    if np.iscomplexobj(D):
+    if np.iscomplexobj(D := np.asarray(D)):
         raise ValueError("precomputed distances must be real numbers (Complex data not supported)")
     values = np.require(D, np.float64, ["C", "A", "E"])
     # As unsigned integers, the negative and the non-finite numbers lie above all others: one pass checks everything.

@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from mlmts_c import checks
-from mlmts_c.cluster.centroids import CentroidClusterer
 from mlmts_c.arrays import Ints
 from mlmts_c.cluster.assignment import Assignment
+from mlmts_c.cluster.centroids import CentroidClusterer
 from mlmts_c.cluster.lloyd import best_new_centre, refilled
 from mlmts_c.cluster.partition import stacked
 from mlmts_c.measures import Arrays, Metric

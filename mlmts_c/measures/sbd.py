@@ -50,9 +50,8 @@ class SBD(Measure):
         values = z_scores(X) if self.standardize else X.values / self._spread(X, self._sizes(X, np.abs(X.values)))
         energy = self._sizes(X, np.square(values))
         unit = X.with_values(values / self._spread(X, np.sqrt(energy)))
-        size = int(_transform_sizes(X.lengths.max()))
-        one_size = size == _transform_sizes(X.lengths.min())
-        return Arrays(unit, energy == 0, _spectra(unit, size) if one_size else np.empty((len(X), 0)))
+        least, size = _size_range(X)
+        return Arrays(unit, energy == 0, _spectra(unit, size) if least == size else np.empty((len(X), 0)))
 
     def _sizes(self, X: Collection, values: Floats) -> Floats:
         """The (series, group) sums of the values, where a group is the channels that shift together."""
@@ -91,7 +90,7 @@ class SBD(Measure):
 
     def _batches(self, a: Arrays, b: Arrays) -> Iterator[tuple[int, Any, Any, tuple[Floats, Ints, Floats, Ints]]]:
         """For each group of channels and each set of pairs with one transform size: their place and their spectra."""
-        for rows, cols, size in _pairs_by_size(a.parts[0].lengths, b.parts[0].lengths):
+        for rows, cols, size in _pairs_by_size(a.parts[0], b.parts[0]):
             (x, x_lengths), (y, y_lengths) = _spectra_of(a, rows, size), _spectra_of(b, cols, size)
             for group in range(a.parts[1].shape[1]):
                 part = slice(2 * group, 2 * group + 2) if self.independent else slice(None)
@@ -99,22 +98,27 @@ class SBD(Measure):
                 yield group, rows, cols, (x_part, x_lengths, y_part, y_lengths)
 
     def pair_cost(self, a: Arrays, b: Arrays) -> float:
-        size = float(_transform_sizes(max(a.parts[0].lengths.max(), b.parts[0].lengths.max())))
-        return size * (4 * self.n_channels_ + 2 * np.log2(size) * a.parts[1].shape[1])
+        size = max(_size_range(a.parts[0]) + _size_range(b.parts[0]))
+        return size * (4 * self.n_channels_ + 2 * size.bit_length() * a.parts[1].shape[1])
 
 
-def _transform_sizes(lengths: Any) -> Any:
+def _transform_size(length: int) -> int:
     """The least power of two that is twice the length or more. A pair takes the larger of its two."""
-    return np.maximum(np.int64(2) << np.frexp(lengths - 1)[1], SHORTEST_TRANSFORM)
+    return max(2 << (length - 1).bit_length(), SHORTEST_TRANSFORM)
 
 
-def _pairs_by_size(a_lengths: Ints, b_lengths: Ints) -> Iterator[tuple[Any, Any, int]]:
+def _size_range(X: Collection) -> tuple[int, int]:
+    return _transform_size(X.length or int(X.lengths.min())), _transform_size(X.length or int(X.lengths.max()))
+
+
+def _pairs_by_size(A: Collection, B: Collection) -> Iterator[tuple[Any, Any, int]]:
     """Rectangles of rows and columns that cover all pairs, each with its pairs' transform size."""
-    a, b = _transform_sizes(a_lengths), _transform_sizes(b_lengths)
-    if max(a.min(), b.min()) == (size := max(a.max(), b.max())):
+    least, size = np.maximum(_size_range(A), _size_range(B)).tolist()
+    if least == size:
         everything = slice(None)
-        yield everything, everything, int(size)
+        yield everything, everything, size
         return
+    a, b = (np.array([_transform_size(length) for length in X.lengths.tolist()]) for X in (A, B))
     for size in np.union1d(a, b).tolist():
         for rows, cols in ((a == size, b <= size), (a < size, b == size)):
             if rows.any() and cols.any():
