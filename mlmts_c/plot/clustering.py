@@ -1,0 +1,159 @@
+"""Partitions: the clusters with their prototypes, the tree of merges, and the silhouettes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from scipy.cluster import hierarchy
+
+from mlmts_c.arrays import Floats
+from mlmts_c.cluster.agglomerative import AgglomerativeClustering
+from mlmts_c.cluster.prototypes import prototype
+from mlmts_c.cluster.validity import NOISE, silhouette_samples
+from mlmts_c.collection import Collection, as_collection
+from mlmts_c.measures import Metric
+from mlmts_c.plot import style
+from mlmts_c.plot.lines import MOST_BANDS, _channel, _channel_names, _within_band
+
+MOST_COLUMNS = 24
+MOST_MEMBERS = 60
+MOST_LEAVES = 80
+
+
+def clusters(
+    X: Any,
+    labels: Any,
+    prototypes: Any = None,
+    *,
+    channel: int | str | None = None,
+    title: str = "",
+    ax: Axes | None = None,
+) -> Axes:
+    """A column for each cluster and a band for each channel: up to 60 members, with the prototype in black.
+
+    `prototypes` is an estimator's `cluster_centers_`, or one series for each label in sorted order; by default they are
+    the DTW averages of the members drawn. The noise label −1 has none. A band has one scale across the columns; of
+    more than 12 channels the first 12 are drawn, unless one `channel` is given by position or name.
+    """
+    X = as_collection(X)
+    names, codes = style.groups(labels, len(X))
+    if len(names) > MOST_COLUMNS:
+        raise ValueError(
+            f"{len(names)} clusters are too many for one picture; pass the series of {MOST_COLUMNS} or fewer"
+        )
+    sizes, shown = np.bincount(codes), range(min(X.n_channels, MOST_BANDS))
+    bands = list(shown) if channel is None else [_channel(X, channel)]
+    members = [X[np.flatnonzero(codes == g)[:: -(-size // MOST_MEMBERS)]] for g, size in enumerate(sizes)]
+    centres = _prototypes(prototypes, names, members)
+    series = [x for group in members for x in group] + list(centres.values())
+    columns = np.r_[np.repeat(np.arange(len(names)), [len(group) for group in members]), list(centres)].astype(int)
+    drawn, is_member = as_collection(series), np.arange(len(series)) < len(series) - len(centres)
+    times = np.arange(len(drawn.values)) - np.repeat(drawn.offsets[:-1], drawn.lengths)
+    across = np.repeat(columns, drawn.lengths) + 0.92 * _within_band(times)
+    opacity = np.clip(2 / np.sqrt(np.minimum(sizes, MOST_MEMBERS)), 0, 0.8)
+    look: dict[str, Any] = {
+        "colors": np.where(is_member, np.array(_palette(names))[columns], "#000000"),
+        "alpha": np.where(is_member, opacity[columns], 1),
+        "linewidths": np.where(is_member, 0.7, 1.4),
+    }
+    ax = style.axes(ax, (np.clip(1 + 2 * len(names), 8, 18), max(3.5, 1 + 1.1 * len(bands))))
+    for band, j in enumerate(bands):
+        values = drawn.values[:, j] if len(bands) == 1 else 0.9 * _within_band(drawn.values[:, j]) - band
+        ax.add_collection(LineCollection(np.split(np.column_stack([across, values]), drawn.offsets[1:-1]), **look))
+    ax.autoscale_view()
+    ax.set_xlim(-0.52, len(names) - 0.48)
+    ax.set_xticks(range(len(names)), [f"{_name(name)}\nn = {size}" for name, size in zip(names, sizes, strict=True)])
+    ax.set_xlabel("cluster (time runs across each column)")
+    channels = [style.text(_channel_names(X)[j]) for j in bands]
+    if len(bands) == 1:
+        ax.set_ylabel(channels[0])
+    else:
+        ax.set_yticks(-np.arange(len(bands)), channels)
+        ax.set_ylim(0.45 - len(bands), 0.55)
+        if len(bands) < X.n_channels:
+            ax.set_ylabel(f"the first {len(bands)} of {X.n_channels} channels")
+    return style.titled(ax, title)
+
+
+def _prototypes(given: Any, names: list[Any], members: list[Collection]) -> dict[int, Floats]:
+    """The prototype of each column that has one."""
+    columns = [g for g, name in enumerate(names) if name != NOISE]
+    if given is None:
+        return {g: prototype(members[g], max_iter=10) for g in columns}
+    given = as_collection(given)
+    if given.n_channels != members[0].n_channels:
+        raise ValueError(
+            f"the prototypes have {given.n_channels} channel(s), but the series have {members[0].n_channels}; "
+            "feature vectors cannot be drawn as series, so leave them out"
+        )
+    if len(given) in (len(columns), len(names)):
+        return dict(zip(columns if len(given) == len(columns) else range(len(names)), given, strict=True))
+    if all(isinstance(names[g], int) and 0 <= names[g] < len(given) for g in columns):
+        return {g: given[names[g]] for g in columns}
+    raise ValueError(f"there are {len(given)} prototypes for {len(columns)} clusters; give one for each")
+
+
+def dendrogram(
+    model: AgglomerativeClustering, *, names: Sequence[object] | None = None, title: str = "", ax: Axes | None = None
+) -> Axes:
+    """The tree of a fitted `AgglomerativeClustering`, in the colours of its clusters.
+
+    Leaves carry `names`, by default the series' own or their positions. Of more than 80 series only the top of the tree
+    is drawn, and a leaf that stands for several shows their number.
+    """
+    if not hasattr(model, "linkage_matrix_") or len(model.labels_) < 2:
+        raise ValueError("dendrogram takes an AgglomerativeClustering that was fitted to 2 or more series")
+    tree, n = model.linkage_matrix_, len(model.labels_)
+    names = style.names_of((model.names_ or range(n)) if names is None else names, n)
+    cluster = model.labels_.tolist()  # of each node, or None above the cut
+    for left, right in tree[:, :2].astype(int).tolist():
+        cluster.append(cluster[left] if cluster[left] == cluster[right] else None)
+    palette = style.colours(model.n_clusters_)
+    colours = [style.GREY if label is None else palette[label] for label in cluster]
+    layout = hierarchy.dendrogram(tree, MOST_LEAVES, "lastp", no_plot=True, link_color_func=colours.__getitem__)
+    leaves = layout["leaves"]
+    ax = style.axes(ax, (np.clip(0.14 * len(leaves), 8, 12), 4.5))
+    links = np.stack([(np.array(layout["icoord"]) - 5) / 10, layout["dcoord"]], axis=2)
+    ax.add_collection(LineCollection(list(links), colors=layout["color_list"], linewidths=1.2))
+    ticks = [names[node] if node < n else f"({tree[node - n, 3]:.0f})" for node in leaves]
+    ax.set_xticks(range(len(leaves)), ticks, rotation=90, fontsize="x-small" if len(leaves) > 30 else None)
+    for tick, node in zip(ax.get_xticklabels(), leaves, strict=True):
+        tick.set_color(colours[node])
+    ax.set(xlim=(-1, len(leaves)), ylim=(0, 1.05 * tree[-1, 2] or 1), ylabel=f"distance ({model.linkage} linkage)")
+    return style.titled(ax, title)
+
+
+def silhouettes(
+    X: Any, labels: Any, metric: Metric = "dtw", *, title: str | None = None, ax: Axes | None = None, **params: Any
+) -> Axes:
+    """Each series' silhouette, sorted within its cluster, and their mean. Arguments are as in `silhouette_samples`."""
+    values = silhouette_samples(X, labels, metric, **params)
+    names, codes = style.groups(labels, len(values))
+    ax = style.axes(ax, (7, np.clip(0.3 * len(names), 4.5, 12)))
+    top, middles = 0.0, []
+    for g, colour in enumerate(_palette(names)):
+        own = np.sort(values[codes == g])[::-1]
+        ax.fill_betweenx(top + np.arange(len(own) + 1), np.r_[own, own[-1]], step="post", color=colour, linewidth=0)
+        middles.append(top + len(own) / 2)
+        top += len(own) + 0.015 * len(values)
+    ax.axvline(0, color=style.GREY, linewidth=0.6)
+    ax.axvline(values.mean(), color="black", linestyle="--", linewidth=1)
+    ax.set_yticks(
+        middles, [f"{_name(name)} (n = {size})" for name, size in zip(names, np.bincount(codes), strict=True)]
+    )
+    ax.set(xlim=(min(values.min(), 0) - 0.05, 1), ylim=(top, -0.015 * len(values)), xlabel="silhouette")
+    return style.titled(ax, f"mean silhouette {values.mean():.3f}" if title is None else title)
+
+
+def _name(label: object) -> str:
+    return "" if label is None else style.text(label)
+
+
+def _palette(names: list[Any]) -> list[str]:
+    """Grey for noise, so that cluster j has the same colour in every picture."""
+    colours = iter(style.colours(sum(name != NOISE for name in names)))
+    return [style.GREY if name == NOISE else next(colours) for name in names]
