@@ -1,0 +1,118 @@
+"""Clustering, averaging and validity."""
+
+import aeon.clustering
+import aeon.clustering.averaging
+import aeon.distances
+import kmedoids
+import numpy as np
+import pytest
+import sklearn.cluster
+import sklearn.metrics
+import tslearn.barycenters
+import tslearn.clustering
+from scipy.spatial.distance import squareform
+
+import mlmts_c as mts
+
+TABLE = "Clustering"
+ITERATIONS, DBA_STEPS = 3, 3
+
+
+@pytest.fixture(scope="module")
+def ering():
+    return np.asarray(mts.load_dataset("ERing")[0])
+
+
+def channels_first(X):
+    return np.ascontiguousarray(X.transpose(0, 2, 1))
+
+
+def walks(*shape):
+    return np.random.default_rng(0).normal(size=shape).cumsum(axis=1)
+
+
+def test_dtw_kmeans(race, ering):
+    start, flipped = ering[::50], channels_first(ering)
+    options = {"n_clusters": 6, "n_init": 1, "max_iter": ITERATIONS, "tol": 0}
+    ours = mts.KMeans(init=start, dba_steps=DBA_STEPS, **options)
+    of_tslearn = tslearn.clustering.TimeSeriesKMeans(metric="dtw", init=start, max_iter_barycenter=DBA_STEPS, **options)
+    of_aeon = aeon.clustering.TimeSeriesKMeans(
+        distance="dtw", init=channels_first(start), average_params={"max_iters": DBA_STEPS}, **options
+    )
+    race(
+        TABLE,
+        f"DTW k-means, ERing, k = 6, {ITERATIONS} iterations of {DBA_STEPS} DBA steps",
+        lambda: ours.fit(ering),
+        {"tslearn": lambda: of_tslearn.fit(ering), "aeon": lambda: of_aeon.fit(flipped)},
+    )
+    assert ours.n_iter_ == of_tslearn.n_iter_ == of_aeon.n_iter_ == ITERATIONS
+
+
+def test_euclidean_kmeans(race):
+    X = walks(20_000, 128)
+    options = {"n_clusters": 8, "init": X[:8], "n_init": 1, "max_iter": 20, "tol": 0}
+    ours, peer = mts.KMeans(metric="euclidean", **options), sklearn.cluster.KMeans(**options)
+    case = "Euclidean k-means, 20,000 x 128 x 1, k = 8, 20 iterations"
+    race(TABLE, case, lambda: ours.fit(X), {"scikit-learn": lambda: peer.fit(X)})
+    assert ours.n_iter_ == peer.n_iter_
+
+
+def test_kshape(race, ering):
+    X = mts.ZNormalizer().fit_transform(ering)
+    options = {"n_clusters": 6, "init": X[::50], "n_init": 1, "max_iter": ITERATIONS, "tol": 0}
+    ours, peer = mts.KShape(**options), tslearn.clustering.KShape(**options)
+    case = f"k-Shape, ERing, k = 6, {ITERATIONS} iterations"
+    race(TABLE, case, lambda: ours.fit(X), {"tslearn": lambda: peer.fit(X)})
+    assert ours.n_iter_ == peer.n_iter_
+
+
+@pytest.mark.parametrize("k", [3, 8])
+def test_pam(race, k):
+    square = squareform(mts.pdist(walks(5000, 20), "euclidean"))
+    ours = mts.KMedoids(k, metric="precomputed")
+    peers = {"kmedoids fastpam1": lambda: kmedoids.fastpam1(square, k, init="build")}
+    race(TABLE, f"PAM, 5,000 series, k = {k}, from the matrix", lambda: ours.fit(square), peers)
+
+
+@pytest.mark.parametrize("shape", [(80, 128, 1), (40, 100, 6), (30, 5000, 1)])
+def test_sbd(race, shape):
+    X = walks(*shape)
+    flipped, case = channels_first(X), "SBD, all pairs, {} x {:,} x {}".format(*shape)
+    peers = {"aeon": lambda: aeon.distances.sbd_pairwise_distance(flipped)}
+    race(TABLE, case, lambda: mts.pdist(X, "sbd", independent=True), peers)
+
+
+@pytest.mark.parametrize("shape", [(100, 200, 1), (50, 100, 6)])
+def test_dba(race, shape):
+    X = walks(*shape)
+    flipped = channels_first(X)
+    race(
+        TABLE,
+        "DBA, {} x {} x {}, 5 iterations".format(*shape),
+        lambda: mts.prototype(X, "dba", init=X[0], max_iter=5, tol=0),
+        {
+            "tslearn": lambda: tslearn.barycenters.dtw_barycenter_averaging(X, init_barycenter=X[0], max_iter=5, tol=0),
+            "aeon": lambda: aeon.clustering.averaging.elastic_barycenter_average(
+                flipped, init_barycenter=flipped[0], max_iters=5, tol=0
+            ),
+        },
+    )
+
+
+def test_silhouette_of_a_matrix(race):
+    square, labels = squareform(mts.pdist(walks(5000, 20), "euclidean")), np.arange(5000) % 5
+    race(
+        TABLE,
+        "Silhouette, 5,000 series, from the matrix",
+        lambda: mts.silhouette_score(square, labels, "precomputed"),
+        {
+            "scikit-learn": lambda: sklearn.metrics.silhouette_score(square, labels, metric="precomputed"),
+            "kmedoids": lambda: kmedoids.silhouette(square, labels, n_cpu=1),
+        },
+    )
+
+
+def test_silhouette_of_series(race, ering):
+    X, labels = ering[:100], np.arange(100) % 6
+    peers = {"tslearn": lambda: tslearn.clustering.silhouette_score(X, labels, metric="dtw")}
+    race(TABLE, "Silhouette by DTW, 100 series of ERing", lambda: mts.silhouette_score(X, labels), peers)

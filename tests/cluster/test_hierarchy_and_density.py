@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+import sklearn.cluster
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics import adjusted_rand_score
+
+import mlmts_c as mts
+
+
+@pytest.mark.parametrize("linkage", ["average", "complete", "single", "ward"])
+@pytest.mark.parametrize("cut", [{"n_clusters": 5}, {"n_clusters": None, "distance_threshold": 1.2}])
+def test_agglomerative_equals_scikit_learn(rng, linkage, cut):
+    X = rng.normal(size=(70, 3))
+    expected = sklearn.cluster.AgglomerativeClustering(linkage=linkage, **cut).fit(X)
+    for data, metric in [(X, "euclidean"), (pdist(X), "precomputed"), (squareform(pdist(X)), "precomputed")]:
+        model = mts.AgglomerativeClustering(metric=metric, linkage=linkage, **cut).fit(data)
+        assert adjusted_rand_score(model.labels_, expected.labels_) == 1
+        assert model.n_clusters_ == expected.n_clusters_
+
+
+def test_every_cut_has_its_number_of_clusters_despite_ties():
+    model = mts.AgglomerativeClustering(metric="precomputed").fit(np.ones(21))
+    assert [len(set(model.cut(k))) for k in range(1, 8)] == list(range(1, 8))
+
+
+def test_ward_on_distances_whose_squares_overflow(rng):
+    D, model = pdist(rng.normal(size=(20, 2))), mts.AgglomerativeClustering(metric="precomputed", linkage="ward")
+    heights = model.fit(D).linkage_matrix_[:, 2]
+    assert_allclose(model.fit(D * 1e200).linkage_matrix_[:, 2], heights * 1e200, rtol=1e-12)
+
+
+def test_a_count_and_a_threshold_conflict():
+    with pytest.raises(ValueError, match="not both"):
+        mts.AgglomerativeClustering(2, distance_threshold=1).fit([[1], [2]])
+
+
+def test_dbscan_equals_scikit_learn_across_blocks(rng):
+    X = rng.normal(size=(1300, 2))
+    X[100:110] = 9  # duplicates, whose distances of 0 a sparse matrix must not lose
+    expected = sklearn.cluster.DBSCAN(0.12).fit(X)
+    for data, metric in [(X, "euclidean"), (pdist(X), "precomputed")]:
+        model = mts.DBSCAN(0.12, metric=metric).fit(data)
+        assert_array_equal(model.labels_, expected.labels_)
+        assert_array_equal(model.core_sample_indices_, expected.core_sample_indices_)
+
+
+def test_the_default_radius_makes_three_quarters_cores(shapes, rng):
+    X, kinds = shapes(59, ragged=True)
+    model = mts.DBSCAN().fit([*X, rng.normal(size=(30, 2))])
+    assert len(model.core_sample_indices_) >= 45
+    assert len(mts.DBSCAN(model.eps_ * (1 - 1e-9)).fit(X).core_sample_indices_) < 45
+    assert model.labels_[-1] == -1
+    clustered = np.flatnonzero(model.labels_ >= 0)
+    assert adjusted_rand_score(kinds[clustered], model.labels_[clustered]) == 1

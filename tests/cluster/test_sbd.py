@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.signal import correlate
+from scipy.spatial.distance import squareform
+
+import mlmts_c as mts
+from tests.cluster import references
+
+ROUNDING = {"rtol": 0, "atol": 1e-13}  # distances lie in [0, 2], and an FFT's error is absolute
+
+
+@pytest.mark.parametrize("independent", [False, True])
+@pytest.mark.parametrize("standardize", [False, True])
+def test_equals_the_definition_at_mixed_lengths(rng, isa, standardize, independent):
+    X = [rng.normal(size=(length, 2)) + rng.choice([-4, 4]) for length in (1, 2, 3, 8, 9, 16, 17, 33, 5, 40)]
+    X += [np.ones((6, 2)), np.zeros((4, 2)), np.column_stack([np.zeros(7), np.arange(7)])]
+    expected = [[references.sbd(x, y, standardize, independent) for y in X] for x in X]
+    options = {"standardize": standardize, "independent": independent}
+    assert_allclose(mts.cdist(X, X, "sbd", **options), expected, **ROUNDING)
+
+
+@pytest.mark.parametrize("length", [7, 64, 65, 200, 300, 1000, 5000])
+def test_equals_scipy_at_every_transform_size(rng, isa, length):
+    x, y = rng.normal(size=(2, length))
+    expected = 1 - correlate(x, y).max() / np.linalg.norm(x) / np.linalg.norm(y)
+    assert_allclose(mts.distance(x, y, "sbd", standardize=False), expected, **ROUNDING)
+
+
+def test_series_of_opposite_sign_are_farther_than_one():
+    assert mts.distance([1, 1], [-1, -1], "sbd", standardize=False) == pytest.approx(1.5)
+
+
+def test_equals_tslearn_jointly(rng):
+    from tslearn.metrics.cycc import normalized_cc
+
+    x, y = map(references.z_normalize, rng.normal(size=(2, 30, 3)))
+    correlation = getattr(normalized_cc, "py_func", normalized_cc)(x, y)
+    assert_allclose(mts.distance(x, y, "sbd"), 1 - correlation.max(), **ROUNDING)
+
+
+@pytest.mark.filterwarnings("ignore:unsafe cast")
+def test_equals_aeon_channel_by_channel(rng):
+    from aeon.distances import sbd_distance
+
+    x, y = rng.normal(size=(30, 3)), rng.normal(size=(21, 3))
+    assert_allclose(mts.distance(x, y, "sbd", independent=True), sbd_distance(x.T.copy(), y.T.copy()), **ROUNDING)
+
+
+@pytest.mark.parametrize("ragged", [False, True])
+def test_bits_do_not_depend_on_order_batch_or_threads(rng, isa, ragged):
+    X = [rng.normal(size=(rng.integers(5, 70) if ragged else 20, 3)) for _ in range(141)]
+    D = mts.cdist(X, X, "sbd", n_jobs=1)
+    assert_array_equal(D, squareform(mts.pdist(X, "sbd", n_jobs=2)))
+    assert_array_equal(D[:, 5:6], mts.cdist(X, X[5:6], "sbd"))
+    assert D[9, 4] == mts.distance(X[9], X[4], "sbd")
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.parametrize("scale", [1e-100, 1e100])
+def test_scale_does_not_matter(rng, scale, standardize):
+    X = rng.normal(size=(4, 20, 2))
+    scaled = X * np.array([scale, scale, 1, 1e-200])[:, None, None]
+    expected = mts.pdist(X, "sbd", standardize=standardize)
+    assert_allclose(mts.pdist(scaled, "sbd", standardize=standardize), expected, **ROUNDING)
