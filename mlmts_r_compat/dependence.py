@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -94,9 +93,10 @@ class _RWavelets(RFeatures, MODWT):
                 f'mlmts_c.pdist(X, "modwt", wavelet="{self.wavelet}")',
             )
         if d > 1 and not F[:, :d].all():  # R divides 0 by 0 for a channel of zeros
+            first, second = np.triu_indices(d, 1)
             zero = ~np.logical_or.reduceat(X.values != 0, X.offsets[:-1])
-            undefined = zero[:, list(combinations(range(d), 2))].any(axis=2)
-            np.copyto(F.reshape(len(X), self.level_, -1)[:, :, d:], np.nan, where=undefined[:, None])
+            undefined = zero[:, None, first] | zero[:, None, second]
+            np.copyto(F.reshape(len(X), self.level_, -1)[:, :, d:], np.nan, where=undefined)
         return F
 
 

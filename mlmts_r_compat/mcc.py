@@ -22,7 +22,7 @@ class _RMCC(RFeatures, MCC):
         varies = rho[:, 0].diagonal(axis1=1, axis2=2) > 0
         super()._fill(rho, out)
         if not varies.all():
-            undefined = ~(varies[:, :, None] & varies[:, None]) & varies.any(axis=1)[:, None, None]
+            undefined = ~(varies[:, :, None] & varies[:, None]) & varies[:, None].any(axis=2, keepdims=True)
             out[undefined.reshape(out.shape)] = np.nan
 
     def _features(self, X: Collection) -> Floats:

@@ -10,7 +10,7 @@
 
 #include "simd.h"
 
-enum { FOLD = 8, TIME_BLOCK = 128, TILE = 8 };
+enum { FOLD = 8, TIME_BLOCK = 128, TILE = 8, MANY_CHANNELS = 32 };
 
 static inline size_t standardise_doubles(int64_t d) { return 3 * FOLD * d; }
 
@@ -45,12 +45,12 @@ static inline void standardise(const double *x, int64_t length, int64_t d, bool 
 
 static inline int64_t sums_stride(int64_t d, int64_t lags) { return mts_ceil_div(lags * d, VEC_WIDTH) * VEC_WIDTH; }
 
-MTS_INLINE void product_tile(int rows, int vectors, const double *present, const double *lagged, int64_t d,
-                             int64_t steps, double *sums, int64_t stride) {
+MTS_INLINE void product_tile(int rows, int vectors, const double *present, int64_t d, const double *lagged,
+                             int64_t step, int64_t steps, double *sums, int64_t stride) {
     vec total[4][TILE];
     MTS_EACH (r, rows)
         MTS_EACH (v, vectors) total[r][v] = vec_load(sums + r * stride + v * VEC_WIDTH);
-    for (int64_t t = 0; t < steps; t++, present += d, lagged += d)
+    for (int64_t t = 0; t < steps; t++, present += d, lagged += step)
         MTS_EACH (r, rows)
             MTS_EACH (v, vectors) total[r][v] += vec_all(present[r]) * vec_load(lagged + v * VEC_WIDTH);
     MTS_EACH (r, rows)
@@ -67,14 +67,25 @@ MTS_INLINE void product_rows(int rows, const double *z, int64_t length, int64_t 
         const double *now = z + first * d;
         double *tile = sums + j * stride + c;
         if (left >= most)
-            product_tile(rows, vectors = most, now + j, now + c, d, steps, tile, stride);
+            product_tile(rows, vectors = most, now + j, d, now + c, d, steps, tile, stride);
         else if (left >= 3)
-            product_tile(rows, vectors = 3, now + j, now + c, d, steps, tile, stride);
+            product_tile(rows, vectors = 3, now + j, d, now + c, d, steps, tile, stride);
         else if (left == 2)
-            product_tile(rows, vectors = 2, now + j, now + c, d, steps, tile, stride);
+            product_tile(rows, vectors = 2, now + j, d, now + c, d, steps, tile, stride);
         else
-            product_tile(rows, vectors = 1, now + j, now + c, d, steps, tile, stride);
+            product_tile(rows, vectors = 1, now + j, d, now + c, d, steps, tile, stride);
     }
+}
+
+/* All channels at once, where they are many: each panel of lagged values is made contiguous and then reused. */
+MTS_INLINE void product_panel(int vectors, const double *now, int64_t d, int64_t c, int64_t steps, double *sums,
+                              int64_t stride) {
+    _Alignas(64) double panel[TIME_BLOCK * 2 * VEC_WIDTH];
+    int64_t width = vectors * VEC_WIDTH, end = mts_min(d, c + width), j = 0;
+    for (int64_t t = 0; t < steps; t++) memcpy(panel + t * width, now + t * d + c, width * sizeof(double));
+    for (; j + 4 <= end; j += 4)
+        product_tile(4, vectors, now + j, d, panel, width, steps, sums + j * stride + c, stride);
+    for (; j < end; j++) product_tile(1, vectors, now + j, d, panel, width, steps, sums + j * stride + c, stride);
 }
 
 /* sums[j * sums_stride + h * d + i] = the sum over t of z[t + h][i] * z[t][j]; at h = 0, for i >= j only.
@@ -86,6 +97,13 @@ static inline void lagged_products(double *z, int64_t length, int64_t d, int64_t
     memset(sums, 0, d * stride * sizeof(double));
     for (int64_t first = 0; first < length; first += TIME_BLOCK) {
         if (d * stride > 4096 && mts_stopping(worker)) return;
+        if (d >= MANY_CHANNELS) {
+            int64_t c = 0, steps = mts_min(TIME_BLOCK, length - first);
+            for (; c + 2 * VEC_WIDTH <= stride; c += 2 * VEC_WIDTH)
+                product_panel(2, z + first * d, d, c, steps, sums, stride);
+            if (c < stride) product_panel(1, z + first * d, d, c, steps, sums, stride);
+            continue;
+        }
         for (int64_t j = 0; j < d; j += 4) switch (d - j) {
             case 1: product_rows(1, z, length, d, j, first, sums, stride); break;
             case 2: product_rows(2, z, length, d, j, first, sums, stride); break;
@@ -97,6 +115,9 @@ static inline void lagged_products(double *z, int64_t length, int64_t d, int64_t
 
 /* 1 / the root of a sum of squares; 0 for 0, so that a constant channel has correlations of 0. */
 static inline double inverse_norm(double squares) { return squares > 0 ? 1 / sqrt(squares) : 0; }
-static inline double clip_correlation(double r) { return r > 1 ? 1 : r < -1 ? -1 : r; }
+static inline double clip_correlation(double r) {
+    r = r < 1 ? r : 1;
+    return r > -1 ? r : -1;
+}
 
 #endif
