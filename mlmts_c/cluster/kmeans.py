@@ -37,13 +37,14 @@ class KMeans(LloydClusterer):
         its first members.
         "shape", for "sbd": as in `KShape`.
         "mean", for lock-step metrics, and for any other on request: the mean at each time.
-        "features", for metrics that have features: k-means on those, under the Euclidean distance. The centres are
-        feature vectors.
+        "features", for metrics that are the Euclidean distance between features: k-means on those. The centres are
+        feature vectors, scaled as the metric scales them. On request, for any other metric that has features; the
+        distance is then the Euclidean one between them, and no longer the metric's.
     init : "k-means++", "random", or the centres themselves, which makes one run.
     n_init : the runs, of which the one with the least inertia is kept
     max_iter, tol : a run ends once an iteration changes no label and lowers the inertia by less than the share `tol`,
         or after three in a row that lower it by less.
-    dba_steps : DBA's steps in each iteration
+    dba_steps : the most DBA steps in each iteration. With 30, an iteration equals one of tslearn's `TimeSeriesKMeans`.
 
     Attributes
     ----------

@@ -22,6 +22,7 @@ from mlmts_c.threads import serial_blas
 
 AVERAGES = ("auto", "mean", "dba", "shape", "features")
 LOCK_STEP = ("euclidean", "minkowski", "manhattan", "chebyshev", "pearson", "spearman", "kendall", "dft", "dwt")
+EUCLIDEAN_IN_PIECES = ("qcd",)  # the Euclidean distance between features, reached another way
 POWER_ROUNDS, POWER_STEPS, POWER_TOLERANCE = 40, 5, 1e-6
 
 
@@ -111,21 +112,21 @@ class EuclideanSpace(MeanSpace):
 
 
 class FeatureSpace(EuclideanSpace):
-    """The measure's feature vectors under the Euclidean distance, and their mean."""
+    """The measure's feature vectors, with any scaling that it gives them, under the Euclidean distance."""
 
     def points(self, X: Collection) -> Arrays:
-        features = self.measure.features(X)
-        return Arrays(features, features[:, None])
+        vectors = self.measure.represent(X) if _compares_vectors(self.measure) else self.measure.features(X)
+        return Arrays(vectors, vectors[:, None])
 
     def given(self, centres: Any) -> Centres:
-        centres, m = np.array(centres, dtype=np.float64, order="C"), self.measure.n_features()
-        if centres.ndim != 2 or centres.shape[1] != m or not np.isfinite(centres).all():
-            raise ValueError(
-                f"centres under {self.measure.name!r} are rows of {m} finite features, as features() gives"
-            )
+        centres = np.array(centres, dtype=np.float64, order="C")
+        if centres.ndim != 2 or not np.isfinite(centres).all():
+            raise ValueError(f"centres under {self.measure.name!r} are rows of finite features, not series")
         return list(centres)
 
     def distances(self, points: Arrays, centres: Sequence[Floats]) -> Floats:
+        if len(centres[0]) != (m := points.parts[0].shape[1]):
+            raise ValueError(f"centres under {self.measure.name!r} need {m} features, but have {len(centres[0])}")
         out = allocate((len(points), len(centres)), "the distances to the centres", "use fewer clusters")
         reduce_rows(points.parts[0], np.stack(centres), out, "squares", root=True)
         return out
@@ -219,26 +220,34 @@ def typical_length(lengths: Ints) -> int:
     return int(np.median(lengths))
 
 
+def _compares_vectors(measure: Measure) -> bool:
+    """Whether the distance is the Euclidean one between the rows of the representation."""
+    return type(measure).compare is FeatureMeasure.compare
+
+
 def averages_of(measure: Measure) -> dict[str, type[Space]]:
     """The averages that suit a measure, the best first."""
     suits = {
         "dba": (hasattr(measure, "barycenter_step"), WarpedSpace),
         "shape": (hasattr(measure, "shifts"), ShapeSpace),
         "mean": (measure.name in LOCK_STEP, EuclideanSpace if measure.name == "euclidean" else MeanSpace),
-        "features": (isinstance(measure, FeatureMeasure), FeatureSpace),
+        "features": (_compares_vectors(measure) or measure.name in EUCLIDEAN_IN_PIECES, FeatureSpace),
     }
     return {name: space for name, (suited, space) in suits.items() if suited}
 
 
 def space_of(measure: Measure, average: str, steps: int) -> Space:
     """The space of an average, which "auto" picks, under a measure that is yet to be fitted."""
-    suited = averages_of(measure)
-    if checks.choice("average", average, AVERAGES) == "auto" and not suited:
+    spaces = averages_of(measure)
+    best = next(iter(spaces), None)
+    spaces.setdefault("mean", MeanSpace)
+    if isinstance(measure, FeatureMeasure):
+        spaces["features"] = FeatureSpace
+    chosen = best if checks.choice("average", average, AVERAGES) == "auto" else average
+    if chosen is None or chosen not in spaces:
+        lacking = "average of its own" if chosen is None else f"{chosen!r} average"
         raise ValueError(
-            f"metric {measure.name!r} has no average of its own; use KMedoids, which takes any metric, or "
-            'average="mean" for the mean at each time'
+            f"metric {measure.name!r} has no {lacking}; use KMedoids, which takes any metric, or KMeans with the "
+            f"average {' or '.join(map(repr, spaces))}"
         )
-    spaces = suited if "mean" in suited else suited | {"mean": MeanSpace}
-    if average not in ("auto", *spaces):
-        raise ValueError(f"metric {measure.name!r} has no {average!r} average; it has {', '.join(map(repr, spaces))}")
-    return spaces[next(iter(spaces)) if average == "auto" else average](measure, steps)
+    return spaces[chosen](measure, steps)

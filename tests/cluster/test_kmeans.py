@@ -51,6 +51,24 @@ def test_a_feature_metric_clusters_its_features(rng):
     assert_array_equal(again.predict(X), model.labels_)
 
 
+@pytest.mark.parametrize("metric", mts.metrics())
+def test_the_default_average_keeps_the_metrics_own_distances(rng, metric):
+    X = rng.normal(size=(5, 48, 2))
+    try:
+        model = mts.KMeans(5, metric=metric, n_init=1, random_state=0).fit(X)
+    except ValueError as error:
+        assert "no average of its own; use KMedoids" in str(error)
+    else:  # each series is a centre
+        assert_allclose(model.transform(X), mts.cdist(X, X, metric), rtol=1e-9, atol=1e-5)
+
+
+def test_the_features_of_another_metric_are_clustered_on_request(rng):
+    X = rng.normal(size=(12, 40, 2))
+    model = mts.KMeans(2, metric="spectral", average="features", random_state=0).fit(X)
+    on_features = mts.KMeans(2, metric="euclidean", random_state=0).fit(mts.features(X, "spectral"))
+    assert_array_equal(model.cluster_centers_, on_features.cluster_centers_[:, :, 0])
+
+
 def test_centres_take_their_members_median_length(shapes):
     X, kinds = shapes(ragged=True)
     model, lengths = mts.KMeans(3, n_init=1, random_state=0).fit(X), np.array([len(x) for x in X])
