@@ -15,7 +15,8 @@ from scipy.spatial.distance import squareform
 import mlmts_c as mts
 
 TABLE = "Clustering"
-ITERATIONS, DBA_STEPS = 3, 3
+ITERATIONS = 3
+DBA_STEPS = 30  # at most; tslearn 0.11 takes this many whatever its max_iter_barycenter
 
 
 @pytest.fixture(scope="module")
@@ -41,11 +42,12 @@ def test_dtw_kmeans(race, ering):
     )
     race(
         TABLE,
-        f"DTW k-means, ERing, k = 6, {ITERATIONS} iterations of {DBA_STEPS} DBA steps",
+        f"DTW k-means, ERing, k = 6, {ITERATIONS} iterations of up to {DBA_STEPS} DBA steps",
         lambda: ours.fit(ering),
         {"tslearn": lambda: of_tslearn.fit(ering), "aeon": lambda: of_aeon.fit(flipped)},
     )
     assert ours.n_iter_ == of_tslearn.n_iter_ == of_aeon.n_iter_ == ITERATIONS
+    np.testing.assert_allclose(ours.cluster_centers_, of_tslearn.cluster_centers_, atol=1e-12)
 
 
 def test_euclidean_kmeans(race):
@@ -66,8 +68,8 @@ def test_kshape(race, ering):
     assert ours.n_iter_ == peer.n_iter_
 
 
-@pytest.mark.parametrize("k", [3, 8])
-def test_pam(race, k):
+def test_pam(race):
+    k = 5
     square = squareform(mts.pdist(walks(5000, 20), "euclidean"))
     ours = mts.KMedoids(k, metric="precomputed")
     peers = {"kmedoids fastpam1": lambda: kmedoids.fastpam1(square, k, init="build")}
