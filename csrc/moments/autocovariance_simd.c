@@ -27,7 +27,7 @@ static void matrices(const plan *p, const space *s, const double *x, int64_t len
     int64_t d = p->d, lags = p->job->lags, stride = sums_stride(d, lags);
     mts_moment moment = p->job->moment;
     standardise(x, length, d, moment != MTS_RAW_PRODUCTS, s->z, s->factors, s->work);
-    lagged_products(s->z, length, d, lags, s->sums, worker);
+    lagged_products(s->z, length, d, lags, moment == MTS_RAW_PRODUCTS, s->sums, worker);
     if (moment == MTS_CORRELATIONS)
         for (int64_t j = 0; j < d; j++) s->factors[j] = inverse_norm(s->sums[j * stride + j]);
     double share = moment == MTS_COVARIANCES ? 1.0 / length : 1;

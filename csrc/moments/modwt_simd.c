@@ -75,7 +75,7 @@ static mts_status one_series(const void *argument, int64_t index, mts_worker *wo
     memset(s.smooth + length * d, 0, STEP * sizeof(double));
     for (int64_t spacing = 1; level < job->levels && (length -= spacing * (job->taps - 1)) > 0; level++, spacing *= 2) {
         filter(job, &s, length * d, spacing * d);
-        lagged_products(s.detail, length, d, 1, s.sums, worker);
+        lagged_products(s.detail, length, d, 1, false, s.sums, worker);
         describe(&s, length, d, out + level * width);
     }
     for (int64_t c = level * width; c < job->levels * width; c++) out[c] = NAN;

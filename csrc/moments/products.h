@@ -1,8 +1,7 @@
 /* Sums of lagged products of a series' channels.
  *
  * In a (time, channel) array, channel i at lag h is simply h·d + i places on, so lanes run over lags and channels
- * alike and nothing is transposed. Each sum is taken in time order without fused multiply-adds: it has the same bits
- * on every instruction set, and those of a plain loop. */
+ * alike and nothing is transposed. Each sum is taken in time order. */
 #ifndef MTS_PRODUCTS_H
 #define MTS_PRODUCTS_H
 
@@ -10,7 +9,7 @@
 
 #include "simd.h"
 
-enum { FOLD = 8, TIME_BLOCK = 128, TILE = 8, MANY_CHANNELS = 32 };
+enum { FOLD = 8, TIME_BLOCK = 128, TILE = 8, MANY_CHANNELS = 16 };
 
 static inline size_t standardise_doubles(int64_t d) { return 3 * FOLD * d; }
 
@@ -45,14 +44,17 @@ static inline void standardise(const double *x, int64_t length, int64_t d, bool 
 
 static inline int64_t sums_stride(int64_t d, int64_t lags) { return mts_ceil_div(lags * d, VEC_WIDTH) * VEC_WIDTH; }
 
-MTS_INLINE void product_tile(int rows, int vectors, const double *present, int64_t d, const double *lagged,
+MTS_INLINE void product_tile(bool fused, int rows, int vectors, const double *present, int64_t d, const double *lagged,
                              int64_t step, int64_t steps, double *sums, int64_t stride) {
     vec total[4][TILE];
     MTS_EACH (r, rows)
         MTS_EACH (v, vectors) total[r][v] = vec_load(sums + r * stride + v * VEC_WIDTH);
     for (int64_t t = 0; t < steps; t++, present += d, lagged += step)
         MTS_EACH (r, rows)
-            MTS_EACH (v, vectors) total[r][v] += vec_all(present[r]) * vec_load(lagged + v * VEC_WIDTH);
+            MTS_EACH (v, vectors) {
+                vec a = vec_all(present[r]), b = vec_load(lagged + v * VEC_WIDTH);
+                total[r][v] = fused ? vec_fma(a, b, total[r][v]) : total[r][v] + a * b;
+            }
     MTS_EACH (r, rows)
         MTS_EACH (v, vectors) vec_store(sums + r * stride + v * VEC_WIDTH, total[r][v]);
 }
@@ -67,13 +69,13 @@ MTS_INLINE void product_rows(int rows, const double *z, int64_t length, int64_t 
         const double *now = z + first * d;
         double *tile = sums + j * stride + c;
         if (left >= most)
-            product_tile(rows, vectors = most, now + j, d, now + c, d, steps, tile, stride);
+            product_tile(false, rows, vectors = most, now + j, d, now + c, d, steps, tile, stride);
         else if (left >= 3)
-            product_tile(rows, vectors = 3, now + j, d, now + c, d, steps, tile, stride);
+            product_tile(false, rows, vectors = 3, now + j, d, now + c, d, steps, tile, stride);
         else if (left == 2)
-            product_tile(rows, vectors = 2, now + j, d, now + c, d, steps, tile, stride);
+            product_tile(false, rows, vectors = 2, now + j, d, now + c, d, steps, tile, stride);
         else
-            product_tile(rows, vectors = 1, now + j, d, now + c, d, steps, tile, stride);
+            product_tile(false, rows, vectors = 1, now + j, d, now + c, d, steps, tile, stride);
     }
 }
 
@@ -84,20 +86,21 @@ MTS_INLINE void product_panel(int vectors, const double *now, int64_t d, int64_t
     int64_t width = vectors * VEC_WIDTH, end = mts_min(d, c + width), j = 0;
     for (int64_t t = 0; t < steps; t++) memcpy(panel + t * width, now + t * d + c, width * sizeof(double));
     for (; j + 4 <= end; j += 4)
-        product_tile(4, vectors, now + j, d, panel, width, steps, sums + j * stride + c, stride);
-    for (; j < end; j++) product_tile(1, vectors, now + j, d, panel, width, steps, sums + j * stride + c, stride);
+        product_tile(true, 4, vectors, now + j, d, panel, width, steps, sums + j * stride + c, stride);
+    for (; j < end; j++) product_tile(true, 1, vectors, now + j, d, panel, width, steps, sums + j * stride + c, stride);
 }
 
 /* sums[j * sums_stride + h * d + i] = the sum over t of z[t + h][i] * z[t][j]; at h = 0, for i >= j only.
- * z has room for sums_stride more doubles after its last row. */
-static inline void lagged_products(double *z, int64_t length, int64_t d, int64_t lags, double *sums,
+ * z has room for sums_stride more doubles after its last row. With `plain`, the sums have the bits of a plain loop on
+ * every instruction set. */
+static inline void lagged_products(double *z, int64_t length, int64_t d, int64_t lags, bool plain, double *sums,
                                    mts_worker *worker) {
     int64_t stride = sums_stride(d, lags);
     memset(z + length * d, 0, stride * sizeof(double));
     memset(sums, 0, d * stride * sizeof(double));
     for (int64_t first = 0; first < length; first += TIME_BLOCK) {
         if (d * stride > 4096 && mts_stopping(worker)) return;
-        if (d >= MANY_CHANNELS) {
+        if (d >= MANY_CHANNELS && !plain) {
             int64_t c = 0, steps = mts_min(TIME_BLOCK, length - first);
             for (; c + 2 * VEC_WIDTH <= stride; c += 2 * VEC_WIDTH)
                 product_panel(2, z + first * d, d, c, steps, sums, stride);

@@ -38,8 +38,9 @@ def test_many_lags_by_fft_equal_the_sums(rng, moment, own):
     close(autocovariances(X, FFT_LAGS, moment, own=own)[:, :-1], autocovariances(X, FFT_LAGS - 1, moment, own=own))
 
 
-def test_products_have_the_bits_of_a_plain_loop(rng, isa):
-    x = rng.normal(size=(300, 3))
+@pytest.mark.parametrize("d", [3, 17])
+def test_products_have_the_bits_of_a_plain_loop(rng, isa, d):
+    x = rng.normal(size=(300, d))
     expected = [np.cumsum(x[h:, :, None] * x[: 300 - h, None], axis=0)[-1] for h in range(4)]
     np.testing.assert_array_equal(autocovariances(mts.as_collection([x]), 3, "products")[0], expected)
 
