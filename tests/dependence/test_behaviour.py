@@ -40,6 +40,11 @@ def test_example_values(motions, metric, params, expected):
     assert mts.pdist(motions[[0, 10], :, :3], metric, **params)[0] == pytest.approx(expected, rel=2e-6)
 
 
+def test_mcc_example_value():
+    a, b = [[0, 1], [1, 3], [3, 4], [2, 0]], [[1, 0], [0, 1], [2, 4], [5, 2]]
+    assert mts.distance(a, b, "mcc") == pytest.approx(0.209697, abs=1e-6)
+
+
 def test_where_r_departs_from_the_definition(motions):
     pair = motions[[0, 10], :, :3]
     assert r.dis_gcc(pair, 3)[0] == pytest.approx(0.744283, abs=1e-6)
