@@ -8,17 +8,16 @@ from typing import Any, cast
 
 import numpy as np
 
-from mlmts_c import FittedMetric, checks
-from mlmts_c import distance as pair_distance
-from mlmts_c.arrays import Floats, Ints, allocate
+from mlmts_c import checks
+from mlmts_c.arrays import Floats, Ints
 from mlmts_c.classify.f4_features import F4Features, joined
-from mlmts_c.classify.votes import nearest_in, tally, winners
-from mlmts_c.collection import Collection
+from mlmts_c.classify.votes import tally, winners
 from mlmts_c.labels import encode
 from mlmts_c.linalg import count_components
-from mlmts_c.measures import FeatureMeasure, Measure
-from mlmts_r_compat.conventions import r_collection, r_function, warn_defect
+from mlmts_c.measures import FeatureMeasure
+from mlmts_r_compat.conventions import r_collection, r_function
 from mlmts_r_compat.distances import measure_of
+from mlmts_r_compat.neighbours import neighbours
 from mlmts_r_compat.seed import stream
 from mlmts_r_compat.values import RList
 
@@ -52,7 +51,7 @@ def knn_classifier(dataset: Any, classes: Any, index_test: Any, distance: str, k
     measure = measure_of(distance, **dots)
     if not len(test):
         return labels[:0]
-    near = codes[_neighbours(X, test, train, measure, k)]
+    near = codes[neighbours(X, test, train, measure, k)]
     votes = tally(near, len(labels))
     chosen, most = winners(near, votes), votes.max(axis=1)
     modes = votes == most[:, None]
@@ -76,28 +75,6 @@ def _labels(classes: Any, n: int) -> tuple[Any, Ints]:
     if (labels != labels).any():
         raise ValueError("classes is NaN for a training series; give it a label or leave it out")
     return labels, codes
-
-
-def _neighbours(X: Collection, test: Ints, train: Ints, measure: Measure, k: int) -> Ints:
-    """R measures the list (test, training), whose later series is the query. NaN counts as farthest."""
-    if measure.fitted:
-        warn_defect(
-            "R fits this distance to each pair of series, and not to the collection", "mlmts_c.KNeighborsClassifier"
-        )
-        return nearest_in(_pair_by_pair(X, test, train, measure), k)[1]
-    whole = FittedMetric(X, measure)
-    tests, training = whole.subset(test), whole.subset(train)
-    if measure.symmetric:
-        return training.neighbors(tests, k)[1]
-    return nearest_in(tests.cdist(training).T, k)[1]
-
-
-def _pair_by_pair(X: Collection, test: Ints, train: Ints, measure: Measure) -> Floats:
-    D = allocate((len(test), len(train)), "the distances", "classify fewer series at a time")
-    training = list(X[train])
-    for i, x in enumerate(X[test]):
-        D[i] = [pair_distance(x, y, measure) for y in training]
-    return D
 
 
 @r_function

@@ -114,10 +114,20 @@ def test_clear_errors(ramps):
 @pytest.mark.parametrize("k", [1, 2, 4])
 @pytest.mark.parametrize(
     ("distance", "dots"),
-    [("dis_dtw_2", {}), ("dis_dtw_2", {"step.pattern": "asymmetric"}), ("dis_cor", {"lag_max": 2}), ("dis_eros", {})],
+    [
+        ("dis_dtw_2", {}),
+        ("dis_dtw_2", {"step.pattern": "asymmetric"}),
+        ("dis_cor", {"lag_max": 2}),
+        ("dis_eros", {}),
+        ("dis_eros", {"method": "max", "cor": False}),
+        ("dis_2dsvd", {}),
+        ("dis_modwt", {"wf": "haar"}),
+    ],
 )
 def test_compat_is_the_vote_on_each_pairs_own_distance(rng, distance, dots, k):
-    X, y, test = list(rng.standard_normal((20, 15, 2))), rng.integers(1, 4, 20), [19, 3, 7, 3, 0, 11, 12]
+    lengths = rng.integers(17, 25, 20) if distance == "dis_modwt" else [15] * 20  # the default J changes at 21
+    X = [rng.standard_normal((length, 3)) for length in lengths]
+    y, test = rng.integers(1, 4, 20), [19, 3, 7, 3, 0, 11, 12]
     train, expected = [i for i in range(20) if i not in test], []
     r.set_seed(k)
     for i in test:
