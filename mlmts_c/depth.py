@@ -45,7 +45,7 @@ class SpectralDepth:
         return np.concatenate([self._depths(spectra, newcomer=True) for spectra in batches])
 
     def _depths(self, spectra: Floats, newcomer: bool) -> Floats:
-        m, n = self.ordered.shape
+        m, n = len(self.ordered), self.ordered.shape[1] + newcomer
         if self.kind == "fraiman_muniz":
             return depth_sums(self.ordered, spectra, np.zeros(m, bool), self.kind, NOISE, newcomer) / self.n_frequencies
         # Where all spectra vanish, the term is its mean over random orders, which keeps the scale of published depths.

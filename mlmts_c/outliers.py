@@ -123,7 +123,7 @@ class QCDOutlierDetector(OutlierDetector):
     depths_ : the depth of each training series, which is also its score; see `OutlierDetector` for the others
 
     >>> X = np.random.default_rng(0).standard_normal((20, 200, 2))
-    >>> X[7] = X[7].cumsum(axis=0)
+    >>> X[7, :, 1] += 3 * X[7, :, 0]
     >>> QCDOutlierDetector(contamination=0.05).fit(X).outliers_
     array([7])
     """

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -15,7 +14,8 @@ from mlmts_c.classify import forests
 from mlmts_c.classify.base import SeriesClassifier
 from mlmts_c.classify.f4_features import F4Features, joined
 from mlmts_c.linalg import count_components
-from mlmts_c.measures.table import get_feature_measure
+from mlmts_c.measures.modwt import MODWT
+from mlmts_c.measures.qcd import QCD
 from mlmts_c.threads import using_threads
 
 
@@ -30,7 +30,8 @@ class F4Classifier(SeriesClassifier):
     ----------
     levels : the quantile levels.
     var_rate : the share of the spectra's variance that the components keep.
-    wavelet, wavelet_level : the wavelet filter and its number of levels.
+    wavelet, wavelet_level : the wavelet filter and its number of levels: by default 2, or 1 if the series are too
+        short for 2.
     n_estimators : the trees of the final forest.
     cv : None to compare the forests out of bag, or a number of stratified folds, which takes that many times longer.
     random_state : seeds the forests and the folds.
@@ -53,11 +54,11 @@ class F4Classifier(SeriesClassifier):
 
     def __init__(
         self,
-        levels: Sequence[float] = (0.1, 0.5, 0.9),
+        levels: tuple[float, ...] = (0.1, 0.5, 0.9),
         *,
         var_rate: float = 0.9,
         wavelet: str = "d4",
-        wavelet_level: int = 2,
+        wavelet_level: int | None = None,
         n_estimators: int = 500,
         cv: int | None = None,
         random_state: Any = None,
@@ -82,8 +83,8 @@ class F4Classifier(SeriesClassifier):
         if self.cv is not None:
             folds = forests.stratified_folds(codes, checks.integer("cv", self.cv, 2, len(X)), seed)
         self.features_ = F4Features(
-            get_feature_measure("qcd", levels=self.levels),
-            get_feature_measure("modwt", wavelet=self.wavelet, level=self.wavelet_level),
+            QCD(self.levels),
+            self._wavelets(len(X[0])),
             partial(_by_variance, rate=checks.number("var_rate", self.var_rate, 0, 1, ends="(]")),
         )
         with using_threads(self.n_jobs):
@@ -97,6 +98,11 @@ class F4Classifier(SeriesClassifier):
         self.best_params_ = best._asdict()
         self.n_components_ = len(self.features_.axes)
         return self
+
+    def _wavelets(self, length: int) -> MODWT:
+        if self.wavelet_level is not None:
+            return MODWT(self.wavelet, checks.integer("wavelet_level", self.wavelet_level, 1))
+        return MODWT(self.wavelet, 2 if MODWT(self.wavelet).levels_that_fit(length) >= 2 else 1)
 
     def predict_proba(self, X: Any) -> Floats:
         """Each class's share of the trees' votes."""

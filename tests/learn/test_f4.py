@@ -72,6 +72,13 @@ def test_constant_channels_and_identical_spectra(data):
     assert (model.n_components_, model.score(copies, y)) == (0, 1)
 
 
+def test_series_too_short_for_two_wavelet_levels(data):
+    X, y = data
+    assert small().fit(X[:, :8], y).score(X[:, :8], y) > 0.9
+    with pytest.raises(ValueError, match=r"length 8.*at least 10"):
+        small(wavelet_level=2).fit(X[:, :8], y)
+
+
 def test_out_of_bag_accuracy_is_scikit_learns(rng):
     design, codes = rng.standard_normal((40, 3)), rng.integers(0, 3, 40)
     forest = RandomForestClassifier(30, oob_score=True, random_state=0).fit(design, codes)

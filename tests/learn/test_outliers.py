@@ -13,6 +13,9 @@ from mlmts_c._kernels.depth import depth_sums
 from mlmts_r_compat import RDefectWarning, outlier_detection
 
 
+COUPLING = np.array([[1, 5], [0, 1]])
+
+
 def univariate_depth(value, sample, kind):
     at_most, at_least = np.mean(sample <= value), np.mean(sample >= value)
     return 1 - abs(0.5 - at_most) if kind == "fraiman_muniz" else min(at_most, at_least)
@@ -20,8 +23,8 @@ def univariate_depth(value, sample, kind):
 
 @pytest.fixture
 def planted(rng):
-    X = rng.standard_normal((25, 101, 2))
-    X[[4, 17]] = X[[4, 17]].cumsum(axis=1)
+    X = rng.standard_normal((25, 201, 2))
+    X[[4, 17]] = X[[4, 17]] @ COUPLING
     return X
 
 
@@ -80,8 +83,8 @@ def test_finds_the_planted_series_and_new_ones_like_them(rng, planted, detector,
     model = pickle.loads(pickle.dumps(detector().fit(planted * scale)))
     assert sorted(model.outliers_) == [4, 17]
     assert_array_equal(model.score_samples(planted[::-1] * scale), model.scores_[::-1])
-    new = rng.standard_normal((2, 101, 2)) * scale
-    assert model.predict([new[0], new[1].cumsum(axis=0), planted[4] * scale]).tolist() == [1, -1, -1]
+    new = rng.standard_normal((2, 201, 2)) * scale
+    assert model.predict([new[0], new[1] @ COUPLING, planted[4] * scale]).tolist() == [1, -1, -1]
 
 
 @pytest.mark.parametrize(("share", "count"), [(0, 0), (0.001, 1), (0.07, 7), (1, 100)])
@@ -97,6 +100,12 @@ def test_a_share_is_rounded_up_but_not_by_rounding_error(rng, share, count):
 def test_equal_series_have_no_outliers(rng, detector):
     for x in (np.ones((30, 2)), rng.standard_normal((30, 2))):
         assert (detector().fit_predict([x] * 6) == 1).all()
+
+
+def test_distance_between_spectra_finds_a_random_walk(rng):
+    X = rng.standard_normal((20, 100, 2))
+    X[3] = X[3].cumsum(axis=0)
+    assert DistanceOutlierDetector("qcd").fit(X).outliers_[0] == 3
 
 
 def test_no_full_matrix(rng):
@@ -117,7 +126,7 @@ def test_clear_errors(planted):
         DistanceOutlierDetector().fit(planted[:1])
     with pytest.raises(ValueError, match="from 1 to 24"):
         DistanceOutlierDetector(n_neighbors=25).fit(planted)
-    with pytest.raises(ValueError, match=r"equal length.* 50 .* 101"):
+    with pytest.raises(ValueError, match=r"equal length.* 50 .* 201"):
         QCDOutlierDetector().fit(planted).predict(planted[:, :50])
 
 

@@ -1,12 +1,33 @@
+import numpy as np
 from sklearn.linear_model import Ridge
 
 import mlmts_c as mts
 from tests.sklearn_checks import with_sklearn_checks
 
 ANY_LENGTH = "it expects an error for series of another length, which DTW takes; it passes with a lock-step metric"
-TOO_SHORT = "its 2-D X is series of length 1 to 3, too short for these features"
 FEW_ROWS = "its series have fewer rows than least squares has coefficients; it passes with Ridge"
 ONE_ROW = {"check_fit2d_1feature": "a series of length 1 raises ValueError, which speaks of lengths, not of features"}
+
+
+class Lengthened:
+    """The checks' 2-D X is series of length 1 to 5, too short to have spectra, so each is repeated."""
+
+    def _training_series(self, X):
+        return self._repeated(super()._training_series(X))
+
+    def _new_series(self, X):
+        return self._repeated(super()._new_series(X))
+
+    def _repeated(self, X):
+        return mts.as_collection(np.tile(X, (1, 6, 1)))
+
+
+class LengthenedF4(Lengthened, mts.F4Classifier):
+    pass
+
+
+class LengthenedQCD(Lengthened, mts.QCDOutlierDetector):
+    pass
 
 
 def each(checks, reason):
@@ -29,8 +50,8 @@ def test_with_settings_that_suit_tables(estimator, check):
 @with_sklearn_checks(
     [
         mts.KNeighborsClassifier(),
-        mts.F4Classifier(n_estimators=3),
-        mts.QCDOutlierDetector(),
+        LengthenedF4(n_estimators=3),
+        LengthenedQCD(),
         mts.DistanceOutlierDetector(),
         mts.Forecaster(),
     ],
