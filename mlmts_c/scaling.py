@@ -13,6 +13,7 @@ from mlmts_c import checks
 from mlmts_c.arrays import Floats, require_memory
 from mlmts_c.cluster.distances import Given
 from mlmts_c.linalg import fix_signs, numerical_rank
+from mlmts_c.threads import serial_blas
 
 DENSE_UP_TO = 100  # series for each coordinate; beyond it, Lanczos iteration is faster
 
@@ -41,13 +42,12 @@ def classical_scaling(D: Any, n_components: int = 2, *, goodness_of_fit: bool = 
     if unit == 0:
         return Scaling(coordinates, 1.0 if goodness_of_fit else None)
     B = _inner_products(given.values, unit)
-    values, vectors = _leading_eigenpairs(B, min(k, n))
+    with serial_blas:
+        values, vectors = _leading_eigenpairs(B, min(k, n))
+        total = np.abs(eigvalsh(B.T, overwrite_a=True, check_finite=False)).sum() if goodness_of_fit else None
     rank = numerical_rank(values, n)
     coordinates[:, :rank] = fix_signs(vectors[:, :rank]) * np.sqrt(values[:rank]) * unit
-    if not goodness_of_fit:
-        return Scaling(coordinates, None)
-    total = np.abs(eigvalsh(B.T, overwrite_a=True, check_finite=False)).sum()
-    return Scaling(coordinates, min(1.0, float(values[:rank].sum() / total)))
+    return Scaling(coordinates, None if total is None else min(1.0, float(values[:rank].sum() / total)))
 
 
 def _inner_products(D: Floats, unit: float) -> Floats:

@@ -27,7 +27,9 @@ class LengthenedF4(Lengthened, mts.F4Classifier):
 
 
 class LengthenedQCD(Lengthened, mts.QCDOutlierDetector):
-    pass
+    def _repeated(self, X):
+        """Plain repeats of two values have only two orders of ranks, and so no outliers."""
+        return mts.as_collection(np.sin(np.tile(X, (1, 20, 1)).cumsum(axis=1)))
 
 
 def each(checks, reason):
@@ -51,7 +53,7 @@ def test_with_settings_that_suit_tables(estimator, check):
     [
         mts.KNeighborsClassifier(),
         LengthenedF4(n_estimators=3),
-        LengthenedQCD(),
+        LengthenedQCD(contamination=0.1),
         mts.DistanceOutlierDetector(),
         mts.Forecaster(),
     ],
