@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, cast
+
 import numpy as np
 
 from mlmts_c import FittedMetric, distance
@@ -10,9 +12,11 @@ from mlmts_c.arrays import Floats, Ints
 from mlmts_c.classify.votes import nearest_in
 from mlmts_c.collection import Collection
 from mlmts_c.measures import Measure
-from mlmts_c.measures.eros import Eros
 from mlmts_c.measures.modwt import MODWT, usual_level
 from mlmts_r_compat.conventions import warn_defect
+
+if TYPE_CHECKING:
+    from mlmts_c.measures.eros import Eros
 
 CHUNK_VALUES = 2**20
 
@@ -24,8 +28,8 @@ def neighbours(X: Collection, test: Ints, train: Ints, measure: Measure, k: int)
     if not measure.fitted:
         return _represented_once(FittedMetric(X, measure), test, train, k)
     warn_defect("R fits this distance to each pair of series, not to the collection", "mlmts_c.KNeighborsClassifier")
-    if isinstance(measure, Eros):
-        return _by_eros(X, test, train, measure, k)
+    if measure.name == "eros":
+        return _by_eros(X, test, train, cast("Eros", measure), k)
     training = list(X[train])
     rows = (np.array([[distance(x, y, measure) for y in training]]) for x in X[test])
     return np.vstack([nearest_in(row, k)[1] for row in rows])
