@@ -64,6 +64,10 @@ def names_of(X: Collection) -> list[str]:
     return list(X.names or map(str, range(len(X))))
 
 
+def channel_names_of(X: Collection) -> list[str]:
+    return list(X.channel_names or (f"x{j}" for j in range(X.n_channels)))
+
+
 def identity(X: Collection, y: Any) -> dict[str, Any]:
     """The first columns of a result that has a row for each series."""
     return {"series": names_of(X)} | ({} if y is None else {"label": y})

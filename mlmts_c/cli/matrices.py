@@ -11,7 +11,7 @@ import numpy as np
 from mlmts_c._kernels.clustering import submatrix
 from mlmts_c.cli import output
 from mlmts_c.cli.errors import UsageError, printable
-from mlmts_c.cli.inputs import classes_of, identity, load, names_of
+from mlmts_c.cli.inputs import channel_names_of, classes_of, identity, load, names_of
 from mlmts_c.collection import Collection
 from mlmts_c.measures.table import get_feature_measure, get_measure
 from mlmts_c.pairwise import cdist, pdist
@@ -65,7 +65,7 @@ def features(args: Namespace) -> None:
     measure = get_feature_measure(args.metric, **args.params)
     X, y = load(args, args.input, args.split)
     values = measure.fit(X).features(X)
-    names = measure.feature_names(list(X.channel_names or (f"x{j}" for j in range(X.n_channels))))
+    names = measure.feature_names(channel_names_of(X))
     print(printable(f"{args.metric}: {len(names):,} feature(s), from {names[0]} to {names[-1]}"))
     if args.output:
         output.save(args, identity(X, y), values, names)

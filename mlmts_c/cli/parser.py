@@ -26,6 +26,13 @@ CLUSTERERS = {
 }
 CLASSIFIERS = {"knn": "KNeighborsClassifier", "f4": "F4Classifier"}
 DETECTORS = {"distance": "DistanceOutlierDetector", "qcd": "QCDOutlierDetector"}
+REGRESSORS = {
+    "var": "",
+    "ridge": "sklearn.linear_model.Ridge",
+    "forest": "sklearn.ensemble.RandomForestRegressor",
+    "boosting": "sklearn.ensemble.GradientBoostingRegressor",
+    "svr": "sklearn.svm.SVR",
+}
 WORDS = {"none": None, "true": True, "false": False, "inf": float("inf")}
 
 
@@ -132,8 +139,7 @@ def _commands(subparsers: Any) -> dict[str, Any]:
         return parser
 
     def estimator(parser: Any, methods: dict[str, str], default: str) -> None:
-        if methods:
-            parser.add_argument("--method", choices=methods, help=f"default: {default}")
+        parser.add_argument("--method", choices=methods, help=f"default: {default}")
         text = "an argument of the estimator; may be repeated"
         parser.add_argument("--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help=text)
         parser.add_argument("--seed", type=int, default=0, help="for every random choice; default: 0")
@@ -161,9 +167,9 @@ def _commands(subparsers: Any) -> dict[str, Any]:
 
     sub = command("forecast", "forecasting.forecast", "continue each series", None, "the first series' forecast")
     sub.add_argument("--horizon", type=int, default=1, metavar="STEPS", help="how far ahead; default: 1")
-    sub.add_argument("--lags", type=int, help="how many past steps the regression sees")
-    sub.add_argument("--holdout", action="store_true", help="forecast the last steps, and give the error")
-    estimator(sub, {}, "")
+    sub.add_argument("--lags", type=int, help="how many past steps the regression sees; default: 1")
+    sub.add_argument("--score", action="store_true", help="also give the error on the last steps, held out")
+    estimator(sub, REGRESSORS, "var")
 
     sub = subparsers.add_parser("metrics", help="list the metrics, or describe one")
     sub.add_argument("name", nargs="?", help="the metric to describe")

@@ -1,0 +1,34 @@
+"""`mlmts forecast`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from importlib import import_module
+
+import numpy as np
+
+from mlmts_c.cli import output
+from mlmts_c.cli.inputs import channel_names_of, load, names_of
+from mlmts_c.cli.learning import estimator
+from mlmts_c.cli.parser import REGRESSORS
+
+
+def forecast(args: Namespace) -> None:
+    model = estimator(args, "Forecaster", max_lag=("--lags", args.lags), horizon=("--horizon", args.horizon))
+    if args.method not in (None, "var"):
+        module, _, name = REGRESSORS[args.method].rpartition(".")
+        model.set_params(regressor=getattr(import_module(module), name)())
+    X, _ = load(args, args.input, args.split)
+    predicted = model.fit(X).predict()
+    names, channels, horizon = names_of(X), channel_names_of(X), args.horizon
+    keys = {"series": np.repeat(names, horizon), "step": np.tile(np.arange(1, horizon + 1), len(X))}
+    rows = predicted.reshape(-1, X.n_channels)
+    shown = [[keys["series"][i], keys["step"][i], *rows[i, :8]] for i in range(min(12, len(rows)))]
+    output.show([*keys, *channels[:8]], shown)
+    if len(rows) > len(shown) or X.n_channels > 8:
+        print(f"... of {len(rows):,} x {X.n_channels:,}")
+    if args.score:
+        print(f"Mean absolute error: {-model.score(X):.4g} (of the last {horizon} step(s), forecast from the rest)")
+    output.save(args, keys, predicted if output.suffix_of(args.output) == ".npy" else rows, channels)
+    title = f"Series {names[0]}"
+    output.save_plot(args, lambda plot: plot.forecast(X[0], predicted[0], channel_names=X.channel_names, title=title))

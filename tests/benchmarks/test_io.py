@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+from aeon.datasets import load_from_ts_file
+
+import mlmts_c as mts
+from mlmts_c.io.csv_writer import write_csv
+
+TABLE = "Reading and writing files"
+
+
+def speed(path):
+    return lambda seconds: f"{path.stat().st_size / 1e6 / seconds:.0f} MB/s"
+
+
+def walks(*shape):
+    return np.random.default_rng(0).normal(size=shape).cumsum(axis=1)
+
+
+def save_long(path, X):
+    n, length, d = X.shape
+    keys = {"id": np.repeat([f"s{i}" for i in range(n)], length), "time": np.tile(np.arange(length), n).tolist()}
+    with path.open("wb") as file:
+        write_csv(file, keys, [f"x{j}" for j in range(d)], X.reshape(-1, d).__getitem__)
+
+
+def split_by_pandas(frame):
+    frame = frame.sort_values(["id", "time"])
+    return np.split(frame.iloc[:, 2:].to_numpy(), frame.groupby("id").size().cumsum()[:-1])
+
+
+def test_ts(race, tmp_path):
+    path = tmp_path / "walks.ts"
+    mts.write_ts(path, walks(3400, 500, 6).round(6), np.arange(3400) % 4)
+    race(
+        TABLE,
+        "Read .ts, 100 MB",
+        lambda: mts.read(path),
+        {"aeon": lambda: load_from_ts_file(str(path))},
+        note=speed(path),
+    )
+
+
+@pytest.mark.parametrize(("digits", "n"), [(6, 2950), (17, 1650)])
+def test_long_csv(race, tmp_path, digits, n):
+    path = tmp_path / "walks.csv"
+    save_long(path, walks(n, 500, 6).round(digits))
+    peers = {"pandas": lambda: split_by_pandas(pd.read_csv(path))}
+    race(TABLE, f"Read a long CSV, {digits} decimals, 100 MB", lambda: mts.read(path), peers, note=speed(path))
+
+
+def test_folder(race, tmp_path):
+    for i, x in enumerate(walks(1000, 100, 3)):
+        np.savetxt(tmp_path / f"run{i}.csv", x, "%.6f", ",", header="x,y,z", comments="")
+    peers = {"pandas": lambda: [pd.read_csv(path).to_numpy() for path in tmp_path.iterdir()]}
+    race(TABLE, "Read a folder of 1,000 small CSV files", lambda: mts.read(tmp_path), peers)
+
+
+def test_writing_a_matrix(race, tmp_path):
+    D, names, path = np.abs(walks(1000, 1000)), [str(i) for i in range(1000)], tmp_path / "d.csv"
+
+    def ours():
+        with path.open("wb") as file:
+            write_csv(file, {"series": names}, names, D.__getitem__)
+
+    peers = {"pandas": lambda: pd.DataFrame(D).to_csv(path), "NumPy": lambda: np.savetxt(path, D, "%.17g", ",")}
+    race(TABLE, "Write a 1,000 x 1,000 matrix as CSV", ours, peers)

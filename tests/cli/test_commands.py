@@ -1,0 +1,206 @@
+import csv
+import errno
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import squareform
+
+import mlmts_c as mts
+from mlmts_c.cli import main, output
+from mlmts_c.io import csv_writer
+
+NAMES = ["007", "=1+1", 'a,"b"', "-5", "e", "f", "g", "h"]
+SAFE_NAMES = ["007", "'=1+1", *NAMES[2:]]
+
+
+@pytest.fixture
+def X(rng, tmp_path, monkeypatch):
+    """Two groups of four series, saved as data.csv in the working folder."""
+    monkeypatch.chdir(tmp_path)
+    X = rng.normal(size=(8, 40, 2)) + np.repeat([0, 5], 4)[:, None, None]
+    columns = {"id": np.repeat(NAMES, 40), "time": np.tile(range(40), 8), "label": np.repeat(["@low", "high"], 160)}
+    pd.DataFrame(columns | {"u": X[..., 0].ravel(), "v": X[..., 1].ravel()}).to_csv("data.csv", index=False)
+    return X
+
+
+@pytest.fixture
+def run(capsys):
+    def run(line, status=0):
+        found = main(line.split())
+        out, err = capsys.readouterr()
+        assert found == status, err
+        assert not status or (err.startswith("mlmts: ") and err.count("\n") == 1)
+        return err if status else out
+
+    return run
+
+
+def table(path, sep=","):
+    header, *rows = csv.reader(io.StringIO(Path(path).read_text()), delimiter=sep)
+    return header, np.array(rows)
+
+
+def is_picture(path):
+    return Path(path).read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("name", "sep"), [("d.csv", ","), ("d.TSV", "\t")])
+def test_distances_keep_every_bit_and_names_stay_text(name, sep, X, run, monkeypatch):
+    monkeypatch.setattr(csv_writer, "STRIP_CELLS", 24)
+    out = run(f"distance --window 3 data.csv --metric dtw -o {name}")
+    assert "8 series of length 40, 2 channels (u, v)" in out
+    header, rows = table(name, sep)
+    assert header == ["series", *SAFE_NAMES] and rows[:, 0].tolist() == SAFE_NAMES
+    np.testing.assert_array_equal(rows[:, 1:].astype(float), squareform(mts.pdist(X, "dtw", window=3)))
+
+
+def test_distances_as_npy(X, run):
+    run("distance data.csv -m minkowski -p p=3 -o d.npy --plot d.png")
+    np.testing.assert_array_equal(np.load("d.npy"), mts.pdist(X, "minkowski", p=3))
+    np.save("other.npy", X[:3])
+    run("distance other.npy --to data.csv -o d.npy")
+    np.testing.assert_array_equal(np.load("d.npy"), mts.cdist(X[:3], X))
+    run("distance data.csv --square -o d.npy")
+    np.testing.assert_array_equal(np.load("d.npy"), squareform(mts.pdist(X)))
+    assert is_picture("d.png")
+
+
+def test_an_asymmetric_metric_gives_both_triangles(X, run):
+    run("distance data.csv --step-pattern asymmetric -o d.csv")
+    np.testing.assert_array_equal(table("d.csv")[1][:, 1:].astype(float), mts.cdist(X, X, step_pattern="asymmetric"))
+
+
+@pytest.mark.parametrize("name", ["BasicMotions", "JapaneseVowels"])
+def test_real_files(name, aeon_data, tmp_path):
+    path = aeon_data / name / f"{name}_TRAIN.ts"
+    assert main(["distance", str(path), "--metric", "dtw", "-o", str(tmp_path / "out.csv")]) == 0
+    expected = squareform(mts.pdist(mts.read(path)[0], "dtw"))
+    np.testing.assert_array_equal(table(tmp_path / "out.csv")[1][:, 1:].astype(float), expected)
+
+
+def test_a_cluster_of_workers(X, run):
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as cluster:
+        run(f"distance data.csv --scheduler {cluster.scheduler_address} -o d.npy")
+        assert cluster.scheduler.transition_counter > 0
+    np.testing.assert_array_equal(np.load("d.npy"), mts.pdist(X))
+
+
+def test_features(X, run):
+    run("features data.csv -m acf --max-lag 2 -o f.csv")
+    header, rows = table("f.csv")
+    assert header[:3] == ["series", "label", "acf_u_lag1"] and rows[0, 1] == "'@low"
+    np.testing.assert_array_equal(rows[:, 2:].astype(float), mts.features(X, "acf", max_lag=2))
+
+
+def test_the_demo(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    out = run("cluster SyntheticData1 --metric qcd -k 4 --plot demo.png")
+    X, y = mts.load_dataset("SyntheticData1")
+    assert "ARI: 1.0000" in out and f"Silhouette: {mts.silhouette_score(X, y, 'qcd'):.4f}" in out
+    assert is_picture("demo.png")
+
+
+@pytest.mark.parametrize("how", ["kmedoids", "kmeans --set n_init=2", "minibatch", "agglomerative"])
+def test_clusters(how, X, run):
+    assert "ARI: 1.0000" in run(f"cluster data.csv -k 2 --method {how} -o c.csv")
+    header, rows = table("c.csv")
+    assert header == ["series", "label", "cluster"] and len(set(rows[:4, 2])) == 1 and rows[0, 2] != rows[7, 2]
+
+
+@pytest.mark.parametrize("how", ["kshape -k 2", "mc2pca -k 2", "vpca -k 2", "var_mixture -k 2", "dbscan --set eps=0.1"])
+def test_the_other_clusterers(how, X, run):
+    run(f"cluster data.csv --method {how} -o c.npy")
+    assert np.load("c.npy").shape == (8,)
+
+
+def test_classification(X, run):
+    assert "Accuracy: 1.0000 (8 of 8, by 4-fold" in run("classify data.csv -k 3")
+    np.save("new.npy", X[[7, 0]] + 0.1)
+    run("classify data.csv --test new.npy -o p.csv --plot p.png")
+    assert table("p.csv")[1].tolist() == [["0", "high"], ["1", "'@low"]] and is_picture("p.png")
+
+
+def test_a_dataset_is_classified_on_its_own_split(run, aeon_data, monkeypatch):
+    monkeypatch.setenv("MLMTS_DATA", str(aeon_data))
+    assert "Accuracy: 0.6000 (24 of 40, on the test series)" in run("classify BasicMotions -m euclidean")
+
+
+def test_outliers(X, run):
+    X[2] += 100
+    np.save("data.npy", X)
+    assert "1 outlier(s)" in run("outliers data.npy --share 0.1 -o o.csv --plot o.png")
+    assert table("o.csv")[1][:, 2].tolist() == list("00100000") and is_picture("o.png")
+
+
+def test_forecasts(X, run):
+    out = run("forecast data.csv --horizon 3 --lags 2 --score -o f.csv --plot f.png")
+    model = mts.Forecaster(max_lag=2, horizon=3).fit(X)
+    header, rows = table("f.csv")
+    assert header == ["series", "step", "u", "v"] and f"error: {-model.score(X):.4g}" in out and is_picture("f.png")
+    np.testing.assert_array_equal(rows[:, 2:].astype(float), model.predict().reshape(-1, 2))
+    run("forecast data.csv --method ridge -o f.npy")
+    assert np.load("f.npy").shape == (8, 1, 2)
+
+
+def test_listings(run):
+    assert set(mts.metrics()) <= {line.split(" ")[0] for line in run("metrics").splitlines()}
+    assert "window" in run("metrics dtw")
+    assert "BasicMotions" in run("datasets")
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("distance data.csv -m dwt2", 2, "did you mean 'dwt'"),
+        ("distance data.csv --windw 3", 2, "did you mean '--window'"),
+        ("distance data.csv --window -1", 1, "window must be"),
+        ("distance basicmotions", 1, "did you mean 'BasicMotions'"),
+        ("distance data.csv --label none", 1, "leave it out with --ignore, or"),
+        ("distance data.csv -o data.csv", 2, "would overwrite the input"),
+        ("distance data.csv -o link.csv", 2, "would overwrite the input"),
+        ("classify SyntheticData1 --test data.csv -o ./data.csv", 2, "would overwrite the input"),
+        ("distance . -o d.csv", 2, "in the input folder"),
+        ("distance data.csv -o absent/d.csv", 2, "not a folder"),
+        ("distance data.csv -o d.xlsx", 2, ".csv, .tsv, .npy"),
+        ("distance data.csv --split test", 2, "for named datasets"),
+        ("features data.csv -m dtw", 1, "has no features"),
+        ("cluster data.csv", 2, "-k"),
+        ("cluster data.csv -k 2 --set n_inti=3", 2, "did you mean 'n_init'"),
+        ("classify data.csv --method f4 -m dtw", 2, "takes no metric"),
+        ("classify data.csv --ignore label", 1, "no labels"),
+        ("distances", 2, "invalid choice"),
+    ],
+)
+def test_an_error_is_one_line_and_changes_nothing(line, status, message, X, run):
+    Path("link.csv").symlink_to("data.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert message in run(line, status)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(("error", "status"), [(OSError(errno.ENOSPC, "No space left"), 1), (KeyboardInterrupt(), 130)])
+def test_a_write_that_stops_leaves_the_old_file(error, status, X, run, monkeypatch):
+    def fail(file, *_):
+        file.write(b"half")
+        raise error
+
+    monkeypatch.setattr(output, "write_csv", fail)
+    Path("d.csv").write_text("old")
+    run("distance data.csv -o d.csv", status)
+    assert Path("d.csv").read_text() == "old" and len(list(Path().iterdir())) == 2
+
+
+def test_csv_on_standard_output_and_no_slow_import(X):
+    command = [sys.executable, "-X", "importtime", "-m", "mlmts_c", "distance", Path("data.csv").resolve(), "-o", "-"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=Path(mts.__file__).parents[1])
+    assert done.stdout.startswith("series,007,") and done.stdout.count("\n") == 9
+    loaded = {line.split()[-1] for line in done.stderr.splitlines() if line.startswith("import time")}
+    assert not loaded & {"pandas", "sklearn", "matplotlib"}
