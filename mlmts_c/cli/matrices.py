@@ -58,7 +58,7 @@ def _executor(address: str | None) -> AbstractContextManager[Any]:
         from distributed import Client
     except ImportError:
         raise ImportError("--scheduler needs Dask: pip install 'mlmts[dask]'") from None
-    return Client(address, timeout=SCHEDULER_SECONDS, set_as_default=False)
+    return Client(address, timeout=SCHEDULER_SECONDS)
 
 
 def features(args: Namespace) -> None:

@@ -108,7 +108,7 @@ def _body(data: bytes, start: int, skipped: int, sep: str, heading: Heading) -> 
     if start >= len(data):
         return heading.table([pa.array([], TEXT)] * width, place)
     # A block must hold a whole line, and many of them if it is to pay for its columns.
-    block = min(max(2**22, 2**13 * width), 2**30)
+    block = min(max(2**18, 2**13 * width), 2**30)
     try:
         body = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[start:]),

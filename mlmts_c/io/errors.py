@@ -9,9 +9,10 @@ from contextlib import contextmanager
 @contextmanager
 def parsing(kind: str, unless: tuple[type[Exception], ...] = ()) -> Iterator[None]:
     """Parsers fail on damaged input with errors of every type."""
+    clear: tuple[type[Exception], ...] = (FileNotFoundError, PermissionError, *unless)
     try:
         yield
-    except (FileNotFoundError, PermissionError, *unless):
+    except clear:
         raise
     except MemoryError as error:
         raise MemoryError(f"it does not fit in memory, or is damaged ({error})") from None

@@ -35,12 +35,12 @@ class Heading:
 
 
 def filled(cells: Sequence[str]) -> list[str]:
-    return [cell.strip() for cell in cells if cell.strip()]
+    return list(filter(None, map(str.strip, cells)))
 
 
 def find_heading(rows: list[tuple[int, list[str]]], header: int | bool | None) -> Heading:
     """`rows` are the first rows, each with its number. `header` is the header's number, or False if there is none."""
-    rows = [(number, [cell.strip() for cell in cells]) for number, cells in rows if filled(cells)]
+    rows = [(number, stripped) for number, cells in rows if any(stripped := list(map(str.strip, cells)))]
     if not rows:
         raise ValueError("it is empty")
     if header is None or isinstance(header, bool):

@@ -55,6 +55,8 @@ class Value:
         """Numbers as float64 with NaN for NA, and text or factors as objects with None for NA."""
         if self.type == RObjectType.STR:
             return np.array(self.strings(), dtype=object)
+        if self.is_list:
+            return np.concatenate([item.array() for item in self.items()])
         if self.type not in NUMERIC:
             raise ValueError(f"an R object of type {self.type.name} stands where numbers or text should be")
         with np.errstate(invalid="ignore"):  # R's NA is a signalling NaN
@@ -73,7 +75,7 @@ class Value:
         columns = []
         for column in self.items():
             unit = {"Date": "D", "POSIXct": "s"}.get(next(iter(column.text("class")), ""))
-            columns.append(pd.to_datetime(column.array(), unit=unit) if unit else column.array())  # type: ignore
+            columns.append(pd.to_datetime(column.array(), unit=unit) if unit else column.array())
         frame = pd.DataFrame(dict(enumerate(columns)), index=self.text("row.names") or None)
         return frame.set_axis(self.text("names"), axis=1)
 
@@ -116,7 +118,7 @@ def _choose(objects: dict[str, Value], key: str | None) -> tuple[Value, Value | 
                 series, objects, key = parts[name], parts, name
                 break
     found = [value for name, value in objects.items() if name != key and name.lower() in LABEL_ITEMS]
-    return series, next((value for value in found if value.type in (*NUMERIC, RObjectType.STR)), None)
+    return series, next((value for value in found if value.is_list or value.type in (*NUMERIC, RObjectType.STR)), None)
 
 
 def _is_cube(value: Value) -> bool:
@@ -138,14 +140,23 @@ def _series(value: Value, options: dict[str, Any]) -> tuple[Collection, Any]:
     for i, item in enumerate(items):
         if not (item.is_frame or item.type in NUMERIC):
             raise ValueError(f"{label('series', i, names)} is not a numeric matrix, a vector or a data frame")
-    series = [item.frame() if item.is_frame else item.array() for item in items]
     channel_axis = 0 if options.get("layout") == "channels_first" else 1
-    # As in R, channels match by position; their names are kept if all series agree on them.
     channel_names = {tuple(item.axis_names(channel_axis) or ()) for item in items}
+    as_table = _matrix_as_frame if channel_axis and _names_matter(channel_names) else Value.array
+    series = [item.frame() if item.is_frame else as_table(item) for item in items]
     distinct = names and len(set(names)) == len(names)
     X = as_collection(dict(zip(names, series, strict=True)) if names and distinct else series, **options)
     shared = channel_names.pop() if len(channel_names) == 1 else None
     return Collection(X.values, X.offsets, names, X.channel_names or shared or None), None
+
+
+def _names_matter(column_names: set[tuple[str, ...]]) -> bool:
+    """Columns match by position, unless they are the same ones in another order or one is an id, a time or a label."""
+    if () in column_names or len({frozenset(names) for names in column_names}) > 1:
+        return False
+    from mlmts_c.tables.roles import is_no_channel
+
+    return len(column_names) > 1 or any(map(is_no_channel, next(iter(column_names))))
 
 
 def _matrix_as_frame(value: Value) -> Any:

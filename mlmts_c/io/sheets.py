@@ -13,6 +13,7 @@ from mlmts_c.io.errors import parsing
 from mlmts_c.io.header import HEAD_ROWS, find_heading
 from mlmts_c.tables.arrow import TEXT
 from mlmts_c.tables.frames import table_of
+from mlmts_c.tables.numbers import is_number
 from mlmts_c.tables.table import Table
 
 
@@ -36,6 +37,8 @@ def read_xlsx(path: Path, *, sheet: str | None = None, header: int | bool | None
         with parsing("an Excel workbook"):
             sheets = book.parse(wanted, header=None, dtype=object, na_filter=False)
     used = [name for name, frame in sheets.items() if not frame.empty]
+    if len(used) > 1:  # a sheet with no number in it is notes
+        used = [name for name in used if any(is_number(str(cell)) for cell in sheets[name].to_numpy().flat)] or used
     if len(used) > 1:
         raise ValueError(f"it has several sheets ({', '.join(used)}); choose one with sheet=")
     cells = sheets[used[0]].to_numpy() if used else []

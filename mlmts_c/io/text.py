@@ -14,6 +14,8 @@ def read_utf8(path: Path, encoding: str) -> bytes:
     """The file's text as UTF-8, without a byte-order mark."""
     with parsing("readable"), pa.input_stream(str(path)) as stream:
         data = stream.read()
+    if encoding == "utf-8" and data.isascii():  # spares two copies
+        return data
     try:
         return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
     except UnicodeError as error:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mlmts_c.arrays import Floats
-from mlmts_c.tables.arrow import from_strings, is_text, to_mask, to_numpy
+from mlmts_c.tables.arrow import chunks_of, from_strings, is_text, to_mask, to_numpy
 
 ABSENT = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "?", "-", ".")
 SPACERS = " '\u2019\u00a0\u202f\u2009"
@@ -59,14 +59,13 @@ class NumberReader:
             return to_numpy(cells)
         if self.decimal is None:
             self.decimal = _proven_mark(_tidy(cells[:SAMPLE]))
-        if self.decimal == "." or not (self.decimal or self.doubt_points):
+        if self.decimal or not self.doubt_points:
             with suppress(pa.ArrowInvalid):
-                return to_numpy(cells)
+                return _plain(cells, self.decimal)
         cells = _tidy(cells)
         mark = self.decimal or self._search(cells)
-        if not pc.any(pc.match_substring(cells, GROUP_MARK[mark])).as_py():
-            with suppress(pa.ArrowInvalid):
-                return to_numpy(cells if mark == "." else pc.replace_substring(cells, ",", "."))
+        with suppress(pa.ArrowInvalid):
+            return _plain(cells, mark)
         cells = pc.replace_substring(cells, "\u2212", "-")
         if (bad := _first(pc.invert(pc.match_substring_regex(cells, PATTERNS[mark])))) is not None:
             text = cells[bad].as_py()
@@ -83,6 +82,16 @@ class NumberReader:
                 problem = f"the mark in {cells[first].as_py()!r} may be a decimal mark or group the thousands"
                 raise BadCell(first, f'{problem}; pass decimal="," or decimal="."', ambiguous=True)
         return self.decimal or "."
+
+
+def _plain(cells: Any, mark: str | None) -> Floats:
+    """Numbers with no spaces and no grouping; anything else is an ArrowInvalid."""
+    if mark == ",":
+        cells = pa.concat_arrays(chunks_of(cells))
+        valid, offsets, letters = cells.buffers()
+        swapped = pa.py_buffer(letters.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
+        cells = pa.Array.from_buffers(cells.type, len(cells), [valid, offsets, swapped])
+    return to_numpy(cells)
 
 
 def _tidy(cells: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -19,7 +20,7 @@ NAMES = {
     "id": "id ids series seriesid seriesname uniqueid instance instances case subject participant patient user "
     "recording trial name item ticker symbol",
     "time": "time times t timestamp timestamps timestep timepoint timepoints timeidx timeindex date dates datetime ds "
-    "step frame index year month week day hour timems times seconds",
+    "step frame index year quarter month week day hour timems times seconds",
     "label": "label labels class classes classlabel classval target category group activity anomaly isanomaly",
     "channel": "channel channels channelid variable dimension dim dimid sensor sensorid feature signal kind metric",
     "value": "value values reading measurement",
@@ -41,9 +42,15 @@ class Roles:
     index: list[int]  # what is left of the row names
 
 
+@lru_cache(maxsize=2**16)
 def named_role(name: str) -> str | None:
     word = UNIT.sub("", name).casefold()
     return next((role for role in ROLES if word in WORDS[role]), "id" if ID_SUFFIX.search(name) else None)
+
+
+def is_no_channel(name: str) -> bool:
+    """Whether the name is that of an id, a time or a label. Beside a time, T is as likely a temperature."""
+    return named_role(name) in ("id", "time", "label") and UNIT.sub("", name).lower() != "t"
 
 
 def find_columns(table: Table, option: str, wanted: Any) -> list[int]:
@@ -156,9 +163,8 @@ def check_names(table: Table, columns: list[int], options: Options) -> None:
         if name in seen:
             raise ValueError(f"two columns have the name {name!r}; rename one, or list the channels by position")
         seen.add(name)
-        role = named_role(name)
-        if role in ("id", "time", "label") and UNIT.sub("", name).lower() != "t":
-            raise not_a_channel(table, j, f"has the name of {'an' if role == 'id' else 'a'} {role} column")
+        if is_no_channel(name):
+            raise not_a_channel(table, j, f"may be the {named_role(name)}, by its name")
 
 
 def check_values(table: Table, roles: Roles, X: Collection) -> None:

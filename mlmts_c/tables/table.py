@@ -6,6 +6,7 @@ import dataclasses
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -119,6 +120,8 @@ class Table:
         """Whether the column is meant to hold numbers, even if some cells do not."""
         kind = self.columns[j].type
         if is_text(self.columns[j]):
+            if len(self) and is_number(self.columns[j][0].as_py() or ""):
+                return True
             cells = self.sample(j, 5)
             return not cells or any(map(is_number, cells))
         tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_null)
@@ -165,12 +168,12 @@ class Table:
 
 
 def _key_text(cell: Any) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return normalize("NFC", str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip())
 
 
 def plain_name(name: str) -> str:
     """A column's name, whatever its letter case and spacing."""
-    return re.sub(r"[\s_]+", "", name).casefold()
+    return re.sub(r"[\s_]+", "", normalize("NFC", name)).casefold()
 
 
 def stacked(tables: Sequence[Table], names: Sequence[str], labels: Sequence[str]) -> Table:

@@ -18,9 +18,10 @@ from mlmts_c.tables.arrow import from_strings, is_text, to_numpy
 from mlmts_c.tables.numbers import BadCell, NumberReader, is_number
 from mlmts_c.tables.table import Table
 
+MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE = re.compile(
     r"\d{4}[-/]\d{1,2}([-/]\d{1,2})?([T ].*)?$|\d{4}\.\d{1,2}\.\d{1,2}|\d{1,2}([-/.])\d{1,2}\3\d{2,4}\b|\d{4}-?Q[1-4]$"
-    r"|(\d{1,2}[-. ]+)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+\d",
+    r"|(\d{1,2}[-. ]+)?" + MONTH + r"[-., ]+\d|\d{4}[- ]" + MONTH,
     re.IGNORECASE,
 )
 CLOCK = re.compile(r"(\d+ days? )?\d{1,3}:\d\d(:\d\d([.,]\d+)?)?$")

@@ -161,7 +161,7 @@ def test_listings(run):
     [
         ("distance data.csv -m dwt2", 2, "did you mean 'dwt'"),
         ("distance data.csv --windw 3", 2, "did you mean '--window'"),
-        ("distance data.csv --window -1", 1, "window must be"),
+        ("distance data.csv --window -1", 1, "at least 0, not -1"),
         ("distance basicmotions", 1, "did you mean 'BasicMotions'"),
         ("distance data.csv --label none", 1, "leave it out with --ignore, or"),
         ("distance data.csv -o data.csv", 2, "would overwrite the input"),

@@ -196,6 +196,14 @@ def test_r_files(long, series, tmp_path):
     assert_series(mts.read(tmp_path / "c.rda", key="test")[0], series[3:])
 
 
+def test_r_data_frames_and_lists_of_labels(long, series, tmp_path):
+    plain = long.astype({"id": "category", "label": "category"})
+    rdata.write_rds(tmp_path / "a.rds", plain)
+    assert_dataset(*mts.read(tmp_path / "a.rds"), series)
+    rdata.write_rds(tmp_path / "b.rds", {"data": series, "classes": [np.array([label]) for label in LABELS]})
+    assert mts.read(tmp_path / "b.rds")[1].tolist() == LABELS
+
+
 def test_paths_formats_and_options_are_checked(saved, tmp_path):
     with pytest.raises(FileNotFoundError, match=r"absent\.csv"):
         mts.read(tmp_path / "absent.csv")

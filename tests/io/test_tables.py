@@ -62,6 +62,7 @@ def test_the_same_as_a_clean_file(form, saved):
         ("01.12.23", "01.01.24", "01.02.24"),
         ("31 Mar 2024", "1 Apr 2024", "2 Apr 2024"),
         ("2023-12", "2024-01", "2024-02"),
+        ("1991 Dec", "1992 Jan", "1992 Feb"),
         ("2023Q4", "2024Q1", "2024Q2"),
         ("2024-03-31T00:00+01:00", "2024-03-31T01:00+01:00", "2024-03-31T03:00+02:00"),
         ("9:59:59.5", "10:00:00", "10:00:00.5"),
@@ -160,6 +161,10 @@ def test_errors_name_the_place(text, options, message, saved):
         mts.read(saved(text), **options)
 
 
+def test_an_accent_is_one_letter_however_it_is_stored(saved):
+    assert mts.read(saved("id,time,x\ncaf\u00e9,0,1.5\ncafe\u0301,1,2.5\n"))[0].names == ("caf\u00e9",)
+
+
 def test_a_numeric_id_over_one_clock_is_not_a_channel(rng):
     frame = pd.DataFrame({"Nr": np.repeat([4, 2, 9], 10), "time": range(30), "x": rng.normal(size=30)})
     with pytest.raises(ValueError, match="'Nr' is constant over blocks"):
@@ -240,13 +245,14 @@ def test_workbooks(tmp_path):
     for row in [["Trials"], [], [None, "ID", "Time", "x"], [None, "007", 0, 1.5], [], [None, "007", 1, " 2.5"]]:
         book.active.append(row)
     book.create_sheet("Empty")
+    book.create_sheet("Read me", 0).append(["text"])
     book.save(tmp_path / "a.xlsx")
     X, _ = mts.read(tmp_path / "a.xlsx")
     assert_series(X, [[1.5, 2.5]])
     assert X.names == ("007",)
-    book.create_sheet("Notes").append(["text"])
-    book.active["D6"] = "#DIV/0!"
-    book.active.append([None, "007", 2, 1.0])
+    book.create_sheet("Notes").append(["text", 1])
+    book["Sheet"]["D6"] = "#DIV/0!"
+    book["Sheet"].append([None, "007", 2, 1.0])
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(ValueError, match=r"\(Sheet, Notes\); choose one with sheet="):
         mts.read(tmp_path / "a.xlsx")
