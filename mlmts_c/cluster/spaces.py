@@ -163,6 +163,10 @@ class ShapeSpace(Space):
     """k-Shape's extraction (Paparrizos and Gravano, 2015): shift the members to the centre, then take, channel by
     channel, the z-normalised shape with the largest sum of squared correlations with them."""
 
+    def points(self, X: Collection) -> Arrays:
+        """A series that becomes a centre as it is must be on the centres' scale."""
+        return Arrays(z_normalize(X) if self.measure.standardize else X, self.measure.represent(X))
+
     def _average(self, points: Arrays, members: Ints, centre: Floats) -> Floats:
         represented = points.parts[1][members]
         shifted = _shifted(

@@ -119,6 +119,11 @@ def test_kshape_ignores_shift_offset_and_scale(shapes, rng):
     assert_array_equal(mts.KShape(3, random_state=0).fit_predict(moved), kinds)
 
 
+def test_kshape_centres_are_z_normalised_also_when_they_fit_exactly(rng):
+    X = rng.normal(50, 9, (3, 12, 2))
+    assert_allclose(mts.KShape(3, random_state=0).fit(X).cluster_centers_, list(map(references.z_normalize, X)))
+
+
 def test_partial_fit_keeps_running_means(rng):
     X = rng.normal(size=(200, 6, 2)) + 10 * (np.arange(200) % 2)[:, None, None]
     model = mts.MiniBatchKMeans(2, metric="euclidean", init=X[:2], random_state=0)
