@@ -38,7 +38,7 @@ class Value:
     def strings(self) -> list[Any]:
         if self.type != RObjectType.STR:
             return []
-        return [convert(item, default_encoding="utf_8") for item in self.node.value]
+        return [_string(item) for item in self.node.value]
 
     def items(self) -> list[Value]:
         return [Value(item) for item in self.node.value]
@@ -80,10 +80,18 @@ class Value:
         return frame.set_axis(self.text("names"), axis=1)
 
 
+def _string(node: RObject) -> Any:
+    """Text, or None for NA."""
+    text = convert(node, default_encoding="utf_8")
+    if isinstance(text, bytes):
+        raise ValueError(f"the text {text[:40]!r} is in no known encoding; convert it in R with enc2utf8()")
+    return text
+
+
 def _pairs(node: RObject | None) -> Iterator[tuple[str, Value]]:
     while node is not None and node.info.type == RObjectType.LIST:
         assert node.tag is not None
-        yield convert((node.tag.referenced_object or node.tag).value, default_encoding="utf_8"), Value(node.value[0])
+        yield _string((node.tag.referenced_object or node.tag).value), Value(node.value[0])
         node = node.value[1]
 
 
@@ -93,11 +101,11 @@ def _complete(names: list[str]) -> list[str] | None:
 
 def read_r(path: Path, *, key: str | None = None, **options: Any) -> tuple[Collection, Any]:
     """A list of matrices or data frames, alone or as `data` beside `classes`; a 3-D array; or a data frame."""
-    with parsing("a file of R's save() or saveRDS()"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about the file's extension, which does not matter
-        root = parse_file(path).object
-        objects = dict(_pairs(root)) or {"": Value(root)}
-    with parsing("a well-formed R object", unless=(ValueError, TypeError)):
+    with warnings.catch_warnings(), parsing("a well-formed R object", unless=(ValueError, TypeError)):
+        warnings.filterwarnings("ignore", module="rdata")  # about the extension and encodings
+        with parsing("a file of R's save() or saveRDS()"):
+            root = parse_file(path).object
+            objects = dict(_pairs(root)) or {"": Value(root)}
         series, classes = _choose(objects, key)
         X, y = _series(series, options)
         return X, y if classes is None else labels_for(X, classes.array())
@@ -112,7 +120,7 @@ def _choose(objects: dict[str, Value], key: str | None) -> tuple[Value, Value | 
         key = next(iter(fit or objects))
     series = objects[checks.choice("key", key, objects)]
     if series.is_list:
-        parts = dict(zip(map(str.lower, series.text("names")), series.items(), strict=False))
+        parts = dict(zip((str(name).lower() for name in series.text("names")), series.items(), strict=False))
         for name in SERIES_ITEMS:
             if name in parts and (parts[name].is_list or _is_cube(parts[name])):
                 series, objects, key = parts[name], parts, name

@@ -21,7 +21,9 @@ def read_parquet(path: Path) -> Table:
     import pyarrow.parquet
 
     with parsing("a Parquet file"):
-        frame = pyarrow.parquet.ParquetFile(path).read().to_pandas()
+        table = pyarrow.parquet.ParquetFile(path).read()
+        table.validate(full=True)
+        frame = table.to_pandas()
     return table_of(frame)
 
 
