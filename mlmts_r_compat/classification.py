@@ -112,14 +112,8 @@ def f4_classifier(
     everything = joined(X, None if new_data is None else r_collection(new_data), "new_data")
     design, new = np.split(features.fit_transform(everything), [len(X)])
     grid = forests.candidates(design.shape[1])
-    scores = np.array(
-        [
-            _fold_scores(
-                codes, forests.held_out_predictions(c, design, codes, folds, forests.TUNING_TREES, seed), folds
-            )
-            for c in grid
-        ]
-    )
+    trials = forests.trial_predictions(grid, design, codes, folds, forests.TUNING_TREES, seed)
+    scores = np.array([_fold_scores(codes, predicted, folds) for predicted in trials])
     best = int(scores[:, :, 0].mean(axis=1).argmax())
     forest = grid[best].grow(design, codes, FOREST_TREES, seed)
     if new_data is not None:

@@ -89,10 +89,9 @@ class F4Classifier(SeriesClassifier):
         )
         with using_threads(self.n_jobs):
             design = self.features_.fit_transform(joined(X, unlabeled, "unlabeled"))[: len(X)]
-            self.tuning_scores_ = {
-                candidate: _accuracy(candidate, design, codes, folds, min(n_trees, forests.TUNING_TREES), seed)
-                for candidate in forests.candidates(design.shape[1])
-            }
+            grid = forests.candidates(design.shape[1])
+            trials = forests.trial_predictions(grid, design, codes, folds, min(n_trees, forests.TUNING_TREES), seed)
+            self.tuning_scores_ = dict(zip(grid, (trials == codes).mean(axis=1).tolist(), strict=True))
             best, self.best_score_ = max(self.tuning_scores_.items(), key=lambda item: item[1])
             self.forest_ = best.grow(design, codes, n_trees, seed)
         self.best_params_ = best._asdict()
@@ -117,11 +116,3 @@ class F4Classifier(SeriesClassifier):
 
 def _by_variance(deviations: Floats, rate: float) -> Ints:
     return count_components(deviations**2, rate)
-
-
-def _accuracy(
-    candidate: forests.Candidate, design: Floats, codes: Ints, folds: Ints | None, n_trees: int, seed: int
-) -> float:
-    if folds is None:
-        return forests.out_of_bag_accuracy(candidate.grow(design, codes, n_trees, seed), design, codes)
-    return float(np.mean(forests.held_out_predictions(candidate, design, codes, folds, n_trees, seed) == codes))

@@ -30,7 +30,7 @@ class F4Features:
     def fit_transform(self, X: Collection) -> Floats:
         self.modwt.fit(X)
         spectra = self.qcd.fit(X).features(X)
-        self.mean = spectra.mean(axis=0)
+        self.mean = np.clip(spectra.mean(axis=0), spectra.min(axis=0), spectra.max(axis=0))  # exact for equal values
         spectra -= self.mean
         with serial_blas:
             self.axes = np.ascontiguousarray(principal_axes(spectra, self.how_many)[1].T)

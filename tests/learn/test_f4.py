@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import cohen_kappa_score
 from sklearn.model_selection import cross_val_score
 
@@ -79,10 +78,12 @@ def test_series_too_short_for_two_wavelet_levels(data):
         small(wavelet_level=2).fit(X[:, :8], y)
 
 
-def test_out_of_bag_accuracy_is_scikit_learns(rng):
-    design, codes = rng.standard_normal((40, 3)), rng.integers(0, 3, 40)
-    forest = RandomForestClassifier(30, oob_score=True, random_state=0).fit(design, codes)
-    assert forests.out_of_bag_accuracy(forest, design, codes) == forest.oob_score_
+@pytest.mark.parametrize("folds", [None, np.arange(90) % 3])
+def test_trials_judge_only_unseen_series(rng, folds):
+    design, grid = rng.standard_normal((90, 2)), forests.candidates(2)
+    signal, noise = (design[:, 0] > 0).astype(int), rng.integers(0, 2, 90)
+    assert (forests.trial_predictions(grid, design, signal, folds, 20, 0) == signal).mean(axis=1).min() > 0.9
+    assert (forests.trial_predictions(grid, design, noise, folds, 20, 0) == noise).mean(axis=1).max() < 0.7
 
 
 @pytest.mark.parametrize(("n_features", "counts"), [(1, [1]), (3, [2, 3]), (280, [2, 141, 280]), (800, [2, 40, 800])])
