@@ -93,8 +93,8 @@ def f4_classifier(
     together, and `var_rate` is a share of their standard deviations, not of their variances.
 
     Differences from R: the forests are scikit-learn's, so `set_seed` makes a call repeatable but does not give R's
-    predictions. The grid is compared on 100 trees, and the final forest has R's 500. A single new series, or a single
-    component, works. An undefined wavelet correlation counts as 0.
+    predictions. The grid is compared on 100 trees (250 if its scores are returned), and the final forest has R's 500.
+    A single new series, or a single component, works. An undefined wavelet correlation counts as 0.
     """
     from mlmts_c.classify import forests
 
@@ -112,7 +112,8 @@ def f4_classifier(
     everything = joined(X, None if new_data is None else r_collection(new_data), "new_data")
     design, new = np.split(features.fit_transform(everything), [len(X)])
     grid = forests.candidates(design.shape[1])
-    trials = forests.trial_predictions(grid, design, codes, folds, forests.TUNING_TREES, seed)
+    n_trees = forests.TUNING_TREES if new_data is not None else FOREST_TREES // 2  # then the scores are the result
+    trials = forests.trial_predictions(grid, design, codes, folds, n_trees, seed)
     scores = np.array([_fold_scores(codes, predicted, folds) for predicted in trials])
     best = int(scores[:, :, 0].mean(axis=1).argmax())
     forest = grid[best].grow(design, codes, FOREST_TREES, seed)

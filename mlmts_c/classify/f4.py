@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Self
 
-import numpy as np
 from sklearn.utils import check_random_state
 
 from mlmts_c import checks

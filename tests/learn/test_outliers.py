@@ -12,7 +12,6 @@ from mlmts_c import DistanceOutlierDetector, QCDOutlierDetector
 from mlmts_c._kernels.depth import depth_sums
 from mlmts_r_compat import RDefectWarning, outlier_detection
 
-
 COUPLING = np.array([[1, 5], [0, 1]])
 
 
