@@ -44,6 +44,7 @@ class F4Classifier(SeriesClassifier):
     best_params_, best_score_ : the chosen pair, and its accuracy
     forest_ : the scikit-learn forest
 
+    >>> import numpy as np
     >>> X = np.random.default_rng(0).standard_normal((24, 64, 2))
     >>> X[::2] = X[::2].cumsum(axis=1)
     >>> model = F4Classifier(n_estimators=20, random_state=0).fit(X[:20], ["walk", "noise"] * 10)
