@@ -7,10 +7,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mlmts_c._kernels.covariance import mean_covariances
 from mlmts_c.arrays import Floats, Ints, allocate
 from mlmts_c.collection import Collection
+from mlmts_c.threads import thread_count, thread_map
 
 EPSILON = float(np.finfo(np.float64).eps)
+PIECE_ENTRIES = 8000  # small eigenproblems with this many entries in all take about a millisecond
 
 
 def centred(batch: Floats) -> Floats:
@@ -20,13 +23,14 @@ def centred(batch: Floats) -> Floats:
     return shifted
 
 
-def covariances(X: Collection) -> Floats:
-    """Each series' channel covariance, with divisor T − 1."""
+def covariances(X: Collection, bounds: Ints | None = None) -> Floats:
+    """Each series' channel covariance, with divisor T − 1. A constant channel has exactly 0.
+
+    With `bounds`, the mean covariance of series i's segments ``bounds[i, s]:bounds[i, s + 1]``.
+    """
     d = X.n_channels
     result = allocate((len(X), d, d), "the series' covariances", "use fewer channels, or check the layout")
-    for positions, batch in X.by_length():
-        z = centred(batch)
-        result[positions] = z.transpose(0, 2, 1) @ z / (batch.shape[1] - 1)
+    mean_covariances(X, X.lengths[:, None] * np.arange(2) if bounds is None else bounds, result)
     return result
 
 
@@ -39,8 +43,19 @@ def fix_signs(vectors: Floats) -> Floats:
 
 def eigen(matrices: Floats) -> tuple[Floats, Floats]:
     """Eigenvalues, decreasing, and eigenvectors as columns under the sign rule, of symmetric matrices (..., m, m)."""
-    values, vectors = np.linalg.eigh(matrices)
-    return values[..., ::-1], fix_signs(vectors[..., ::-1])
+    values, vectors = unsigned_eigen(matrices)
+    return values, fix_signs(vectors)
+
+
+def unsigned_eigen(matrices: Floats) -> tuple[Floats, Floats]:
+    """As `eigen`, for results that do not depend on the signs. A large batch is shared among the threads."""
+    pieces = min(thread_count(), len(matrices), matrices.size // PIECE_ENTRIES) if matrices.ndim == 3 else 1
+    if pieces > 1:
+        solved = thread_map(np.linalg.eigh, np.array_split(matrices, pieces))
+        values, vectors = map(np.concatenate, zip(*solved, strict=True))
+    else:
+        values, vectors = np.linalg.eigh(matrices)
+    return values[..., ::-1], vectors[..., ::-1]
 
 
 def count_components(values: Floats, rate: float) -> Ints:
@@ -73,10 +88,10 @@ def principal_axes(rows: Floats, how_many: Callable[[Floats], int | Ints] = len)
     scale = 1.0 if 1e-50 < largest < 1e50 else math.ldexp(1, math.frexp(largest)[1])
     if scale != 1:
         rows = rows / scale
-    values, vectors = np.linalg.eigh(rows @ rows.T if n < m else rows.T @ rows)
-    singular = np.sqrt(values[::-1][: numerical_rank(values[::-1], max(n, m))])
+    values, vectors = unsigned_eigen(rows @ rows.T if n < m else rows.T @ rows)
+    singular = np.sqrt(values[: numerical_rank(values, max(n, m))])
     q = min(int(how_many(singular / singular[0])), len(singular))
-    axes = np.ascontiguousarray(vectors[:, ::-1][:, :q])
+    axes = np.ascontiguousarray(vectors[:, :q])
     if n < m:
         axes = rows.T @ (axes / singular[:q])
     return singular * scale, fix_signs(axes)

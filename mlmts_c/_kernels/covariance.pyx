@@ -1,0 +1,24 @@
+from libc.stdint cimport int64_t
+
+from .runtime cimport check, current_run, mts_run, mts_series, mts_status, series_of
+
+
+cdef extern from "covariance/covariance.h" nogil:
+    ctypedef struct mts_covariance_job:
+        mts_series series
+        const int64_t *bounds
+        int64_t segments
+        double *out
+    mts_status mts_covariance(const mts_run *run, const mts_covariance_job *job)
+
+
+def mean_covariances(X, const int64_t[:, ::1] bounds, double[:, :, ::1] out):
+    """out[i] = the mean of the covariances of X[i][bounds[i, s]:bounds[i, s + 1]], none of which may be empty."""
+    cdef mts_series series = series_of(X)
+    if not bounds.shape[0] == out.shape[0] == series.count or not out.shape[1] == out.shape[2] == series.width:
+        raise ValueError("the shapes of X, bounds and out do not agree")
+    cdef mts_covariance_job job = mts_covariance_job(series, &bounds[0, 0], bounds.shape[1] - 1, &out[0, 0, 0])
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_covariance(&run, &job)
+    check(status)
