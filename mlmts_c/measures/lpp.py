@@ -1,0 +1,101 @@
+"""Locality preserving projections of each series' eigenpairs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c._kernels.reduction import heat_graph
+from mlmts_c.arrays import Floats
+from mlmts_c.collection import Collection
+from mlmts_c.linalg import covariances, eigen, fix_signs
+from mlmts_c.measures.base import FeatureMeasure
+from mlmts_c.measures.projection import as_rows, coordinates
+from mlmts_c.measures.second_moments import require_variation
+
+RANK_TOLERANCE = 1e-7
+
+
+@dataclass
+class LPP(FeatureMeasure):
+    """The Euclidean distance between locality preserving projections of the series' leading eigenpairs.
+
+    A series is described by a vector φ of length 2d from the eigenpairs (λ, v) of its channel covariance, under the
+    sign rule. Each series of the collection is joined to its nearest others, ties included, with the weight
+    S_ij = exp(−‖φ_i − φ_j‖²/t). With Δ the diagonal matrix of row sums, the directions a solve
+    Φᵀ(Δ − S)Φa = γΦᵀΔΦa, scaled to aᵀΦᵀΔΦa = 1, within the numerical rank of Φ. The features are φ·a by increasing γ:
+    eqs. (40) to (42) of López-Oriona and Vilar (2023). With one channel every distance is
+    0. A wholly constant series is an error. Fitting takes time in proportion to n².
+
+    Parameters
+    ----------
+    approach : 1 for φ = (v₁, λ/‖λ‖); 2 for φ = (λ₁v₁, λ₂v₂)/Σλ.
+    n_neighbors : the nearest other series, or all of them if there are fewer.
+    t : the width of the heat kernel.
+    n_components : the directions to keep, or as many as there are. With all of them, the default, D is merely a
+        Mahalanobis distance between the φ; the first few are what preserves locality, and often separate better.
+    """
+
+    approach: int = 1
+    n_neighbors: int = 2
+    t: float = 1.0
+    n_components: int | None = None
+
+    name = "lpp"
+    fitted = True
+
+    def __post_init__(self) -> None:
+        self.approach = checks.integer("approach", self.approach, 1, 2)
+        self.n_neighbors = checks.integer("n_neighbors", self.n_neighbors, 1)
+        self.t = checks.number("t", self.t, 0, ends="()")
+        if self.n_components is not None:
+            self.n_components = checks.integer("n_components", self.n_components, 1)
+
+    def min_length(self, n_channels: int) -> int:
+        return 2
+
+    def feature_names(self, channels: list[str]) -> list[str]:
+        return [f"lpp{a}" for a in range(len(self.axes_))]
+
+    def fit_represent(self, X: Collection) -> Floats:
+        self.n_channels_, self.length_ = X.n_channels, X.length
+        self.check(X)
+        with self.blas_scope():
+            points = self.describe(X)
+            self.axes_ = self._directions(points)
+        return coordinates(points, self.axes_)
+
+    def describe(self, X: Collection) -> Floats:
+        """The vectors φ."""
+        values, vectors = self._eigenpairs(X)
+        require_variation(X, values[:, 0], self.name)
+        values = values / values[:, :1]
+        if self.approach == 1:
+            return np.hstack([vectors[:, :, 0], values / np.linalg.norm(values, axis=1, keepdims=True)])
+        points = np.zeros((len(X), 2, X.n_channels))
+        shares = values[:, :2, None] / values.sum(axis=1)[:, None, None]
+        points[:, : X.n_channels] = vectors[:, :, :2].transpose(0, 2, 1) * shares
+        return points.reshape(len(X), -1)
+
+    def _eigenpairs(self, X: Collection) -> tuple[Floats, Floats]:
+        return eigen(covariances(X))
+
+    def _directions(self, points: Floats) -> Floats:
+        degrees, laplacian = heat_graph(points, min(self.n_neighbors, len(points) - 1), self.t)
+        if len(points) == 1:
+            degrees[0] = 1
+        if degrees.max() < 1e-250:
+            raise ValueError(f"with t={self.t:g} the weights between all series are 0; use a larger t, such as 1")
+        _, singular, rows = np.linalg.svd(np.sqrt(degrees)[:, None] * points, full_matrices=False)
+        kept = singular > RANK_TOLERANCE * singular[0]
+        whitening = rows[kept].T / singular[kept]
+        _, rotation = np.linalg.eigh((points @ whitening).T @ (laplacian @ whitening))
+        return as_rows(fix_signs(whitening @ rotation[:, : self.n_components]))
+
+    def _fit(self, X: Collection) -> None:
+        self.axes_ = self._directions(self.describe(X))
+
+    def _features(self, X: Collection) -> Floats:
+        return coordinates(self.describe(X), self.axes_)

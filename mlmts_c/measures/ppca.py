@@ -1,0 +1,85 @@
+"""Piecewise principal component analysis."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.collection import Collection, as_collection
+from mlmts_c.linalg import centred, count_components, covariances, eigen
+from mlmts_c.measures.second_moments import SquaredUnits
+from mlmts_c.threads import serial_blas, using_threads
+
+
+@dataclass
+class PPCA(SquaredUnits):
+    """The Frobenius distance between the mean covariances of the series' segments.
+
+    Row t of T (from 1) belongs to segment ⌈tw/T⌉. Σ is the plain mean of the w segments' covariances, each about its
+    own mean, and D = ‖Σ − Σ′‖: eq. (43) of López-Oriona and Vilar (2023). The features are
+    the d² entries of Σ; `ppca_reduce` gives the series projected on its eigenvectors.
+
+    Parameters
+    ----------
+    w : the number of segments, each of which needs two rows.
+
+    >>> from mlmts_c import distance
+    >>> round(distance([[0, 1], [1, 3], [3, 4], [2, 0]], [[1, 0], [0, 1], [2, 4], [5, 2]], "ppca"), 6)
+    6.259992
+    """
+
+    w: float = 2
+
+    name = "ppca"
+    uses_blas = False
+
+    def __post_init__(self) -> None:
+        self.w = checks.integer("w", self.w, 1)
+
+    def min_length(self, n_channels: int) -> int:
+        return math.ceil(2 * self.w)
+
+    def n_features(self) -> int:
+        return self.n_channels_**2
+
+    def feature_names(self, channels: list[str]) -> list[str]:
+        return [f"cov_{first}_{second}" for first in channels for second in channels]
+
+    def reduce(self, X: Collection, var_rate: float, centre: bool) -> list[Floats]:
+        """Each series on as many eigenvectors of its Σ as reach `var_rate`."""
+        reduced: dict[int, Floats] = {}
+        with serial_blas:
+            values, vectors = eigen(self.fit(X).features(X).reshape(len(X), X.n_channels, -1))
+            counts = count_components(np.maximum(values, 0), var_rate)
+            for positions, batch in X.by_length():
+                for count in np.unique(counts[positions]).tolist():
+                    alike = counts[positions] == count
+                    rows, chosen = batch[alike], positions[alike]
+                    scores = (centred(rows) if centre else rows) @ vectors[chosen, :, :count]
+                    reduced.update(zip(chosen.tolist(), scores, strict=True))
+        return [reduced[i] for i in range(len(X))]
+
+    def _mean_covariances(self, X: Collection) -> Floats:
+        bounds: Ints = X.lengths[:, None] * np.arange(int(self.w) + 1) // int(self.w)
+        return covariances(X, bounds)
+
+    def _features(self, X: Collection) -> Floats:
+        return self._mean_covariances(X).reshape(len(X), -1)
+
+
+def ppca_reduce(X: Any, w: int = 2, var_rate: float = 0.9, *, n_jobs: int | None = None) -> list[Floats]:
+    """Each series, centred and projected on the leading eigenvectors of the mean covariance of its w segments.
+
+    A series keeps as many components as reach the share `var_rate`, so the results differ in width. The segments are
+    those of metric "ppca", and the eigenvectors follow the sign rule.
+
+    >>> ppca_reduce([[[0, 1], [1, 3], [3, 4], [2, 0]]], w=1, var_rate=0.5)[0].round(4).T
+    array([[-1.5418,  0.6935,  2.4474, -1.5991]])
+    """
+    with using_threads(n_jobs):
+        return PPCA(w).reduce(as_collection(X), checks.number("var_rate", var_rate, 0, 1), centre=True)

@@ -1,0 +1,71 @@
+"""The distance between fitted vector autoregressions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats
+from mlmts_c.autoregression import criterion_name, select_orders, shortest_length
+from mlmts_c.collection import Collection
+from mlmts_c.measures.base import Measure
+from mlmts_c.measures.second_moments import SquaredUnits
+
+
+@dataclass
+class Autoregressive(Measure):
+    """The parameters of a measure that gives each series a VAR of its own order."""
+
+    max_p: int = 1
+    criterion: str = "aic"
+
+    def __post_init__(self) -> None:
+        self.max_p = checks.integer("max_p", self.max_p, 1)
+        self.criterion = criterion_name(self.criterion)
+
+    def min_length(self, n_channels: int) -> int:
+        return shortest_length(1, n_channels)
+
+
+@dataclass
+class VAR(Autoregressive, SquaredUnits):
+    """The Euclidean distance between the coefficients and residual covariances of fitted vector autoregressions.
+
+    Each series gets a least-squares VAR with intercepts, of the order p that minimises log det Σ + κ·c/T, where
+    κ = d + pd², c is 2 for AIC and log T for BIC, and Σ is the residual covariance with divisor T − p. The features
+    are (vec Π₁, …, vec Π_max_p, vec Σ), with zeros for the lags beyond p: eqs. (26) and (27) of López-Oriona and Vilar
+    (2023). The intercepts are not compared. Π and Σ equal statsmodels' `coefs` and `sigma_u_mle`.
+
+    Parameters
+    ----------
+    max_p : the highest order. An order that a series is too short for, below (d + 1)(p + 1) rows, or at which its lags
+        are collinear, is not a candidate for that series. A constant channel allows no order, and is an error.
+    criterion : "aic" or "bic".
+
+    >>> from mlmts_c import features
+    >>> features([[8, 4, 2, 1, 0.5]], "var").round(12)
+    array([[0.5, 0. ]])
+    """
+
+    name = "var"
+
+    def n_features(self) -> int:
+        return (self.max_p + 1) * self.n_channels_**2
+
+    def feature_names(self, channels: list[str]) -> list[str]:
+        lags = [f"lag{lag}" for lag in range(1, self.max_p + 1)]
+        coefficients = [f"{lag}_{source}_to_{target}" for lag in lags for source in channels for target in channels]
+        return coefficients + [f"residual_cov_{first}_{second}" for first in channels for second in channels]
+
+    def _features(self, X: Collection) -> Floats:
+        d = X.n_channels
+        orders, fits = select_orders(X, self.max_p, self.criterion)
+        result = np.zeros((len(X), (self.max_p + 1) * d, d))
+        for fit in fits:
+            chosen = orders == fit.order
+            selected = fit.take(chosen)
+            result[chosen, : fit.order * d] = selected.coefficients()[:, 1:]
+            result[chosen, -d:] = selected.residual_covariances()
+        return result.reshape(len(X), -1)
