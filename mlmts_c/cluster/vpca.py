@@ -1,0 +1,110 @@
+"""Fuzzy c-means on variable-based principal components."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats, Ints
+from mlmts_c.cluster.restarts import RestartedClusterer, Run, Start, hard_labels, spread_seeds
+from mlmts_c.collection import Collection
+from mlmts_c.fuzzy import centre_weights, memberships, squared_distances
+from mlmts_c.measures.swmd import SWMD
+from mlmts_c.threads import using_threads
+
+
+class VPCAFuzzyCMeans(RestartedClusterer):
+    """Fuzzy clusters of equal-length series under the spatial weighted matrix distance, metric "swmd".
+
+    It minimises Σ u^m D² over the memberships u and the centres, by turns: eqs. (57) to (59) of López-Oriona and Vilar
+    (2023). The first centres are series, spread as in k-means++.
+
+    Parameters
+    ----------
+    m : the fuzziness, above 1. Near 1 the clusters are crisp. If all memberships come out near 1/n_clusters, the
+        centres have merged, which a large m and many components bring about: lower m or `var_rate`.
+    var_rate : as in "swmd".
+    n_init : the random starts, of which the one with the least `inertia_` is kept.
+    tol : a run has converged once no membership changes by more.
+
+    Attributes
+    ----------
+    memberships_ : (series, cluster); each row sums to 1
+    labels_ : the cluster of largest membership. Clusters are numbered in order of their first series.
+    cluster_centers_ : (cluster, component, channel), in the reduced space of "swmd"'s features
+    inertia_ : Σ u^m D²
+    n_iter_, converged_ : of the run that was kept
+
+    >>> VPCAFuzzyCMeans(2, random_state=0).fit_predict([[0, 0], [9, 9], [0, 1], [8, 9]])
+    array([0, 1, 0, 1])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        m: float = 1.5,
+        var_rate: float = 0.9,
+        n_init: int = 5,
+        max_iter: int = 1000,
+        tol: float = 1e-5,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.m = m
+        self.var_rate = var_rate
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The (series, cluster) memberships."""
+        return memberships(self._squares(X), self._m).T
+
+    def predict(self, X: Any) -> Ints:
+        """The cluster of each series' largest membership."""
+        return self.predict_proba(X).argmax(axis=1)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus Σ u^m D²."""
+        squares = self._squares(X)
+        return -float((memberships(squares, self._m) ** self._m * squares).sum())
+
+    def _squares(self, X: Any) -> Floats:
+        X = self._new_series(X)
+        with using_threads(self.n_jobs):
+            return squared_distances(self._centres, self._measure.represent(X))
+
+    def _prepare(self, X: Collection, k: int) -> Start:
+        m, tol = checks.number("m", self.m, 1, ends="()"), checks.number("tol", self.tol, 0)
+        self._m, self._measure = m, SWMD(self.var_rate).fit(X)
+        scores = self._measure.project(self._measure.deviations(X))
+        points = self._measure.weigh(scores)
+
+        def start(random: np.random.RandomState, max_iter: int) -> Run:
+            seeds = spread_seeds(len(X), k, lambda chosen: squared_distances(points[chosen], points), random)
+            current = memberships(squared_distances(points[seeds], points), m)
+            for iteration in range(1, max_iter + 1):
+                weights = centre_weights(current, m)
+                centres = weights @ points
+                squares = squared_distances(centres, points)
+                previous, current = current, memberships(squares, m)
+                converged = bool(np.abs(current - previous).max() <= tol)
+                if converged or iteration == max_iter:
+                    break
+            model = current, centres, np.tensordot(weights, scores, 1)
+            return Run(float((current**m * squares).sum()), iteration, converged, model)
+
+        return start
+
+    def _keep(self, run: Run) -> None:
+        shares, centres, scores = run.model
+        self.labels_, order = hard_labels(shares, type(self).__name__)
+        self.memberships_, self._centres = shares[order].T.copy(), centres[order]
+        self.cluster_centers_ = (scores[order] + self._measure.project(self._measure.mean_[None])).swapaxes(1, 2).copy()
+        self.inertia_ = run.cost
