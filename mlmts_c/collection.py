@@ -52,8 +52,11 @@ class Collection:
     @cached_property
     def length(self) -> int | None:
         """The length that all series have, or None."""
-        first = int(self.offsets[1]) if len(self) else 0
-        return first if len(self) <= 1 or (self.lengths == first).all() else None
+        count = len(self.offsets) - 1
+        first = self.offsets.item(1) if count else 0
+        if first * count != len(self.values):
+            return None
+        return first if count <= 2 or (self.lengths == first).all() else None
 
     @property
     def n_channels(self) -> int:
@@ -79,8 +82,11 @@ class Collection:
         if isinstance(key, slice) and key.step in (None, 1):
             start, stop, _ = key.indices(len(self))
             offsets = self.offsets[start : max(start, stop) + 1]
-            values = self.values[offsets[0] : offsets[-1]]
-            return Collection(values, offsets - offsets[0], self.names and self.names[key], self.channel_names)
+            first = offsets.item(0)
+            values = self.values[first : offsets.item(-1)]
+            return Collection(
+                values, offsets - first if first else offsets, self.names and self.names[key], self.channel_names
+            )
         chosen = np.arange(len(self))[key]
         lengths = self.lengths[chosen]
         offsets = offsets_of(lengths)

@@ -14,7 +14,7 @@ _function, _functions = lazy_exports(
     {
         "shape": "dis_dtw_1 dis_dtw_2 dis_eucl dis_frechet dis_mahalanobis dis_mahalanobis_dtw",
         "dependence": "dis_cor dis_gcc dis_modwt dis_spectral",
-        "quantiles": "dis_qcd dis_qcf",
+        "quantiles": "dis_qcd dis_qcf kernelWeight specDistrWeight",
         "mcc": "dis_mcc",
         "model": "dis_var_1 dis_var_2",
         "reduction": "dis_2dsvd dis_eros dis_lpp dis_pca dis_ppca dis_swmd",

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TASK_ROWS = 32 };
+enum { TASK_ROWS = 32, TILE = 8 };
 
 int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bool upper) {
     for (int64_t i = 0; i < rows; i++) {
@@ -30,6 +30,27 @@ void mts_store_condensed(const mts_block *block, int64_t n, double *condensed) {
         memcpy(condensed + position, block->values + r * block->cols + skipped,
                (block->cols - skipped) * sizeof(double));
     }
+}
+
+typedef struct {
+    const mts_block *block;
+    double *mirrored;
+} mirror_job;
+
+/* A few rows of the result at a time: as many as share a cache line of the block. */
+static mts_status mirror_task(const void *argument, int64_t index, mts_worker *worker) {
+    const mirror_job *job = argument;
+    const double *values = job->block->values;
+    int64_t rows = job->block->rows, cols = job->block->cols, first = index * TILE, end = mts_min(first + TILE, cols);
+    bool in_place = values == job->mirrored;
+    for (int64_t i = 0; i < (in_place ? end : rows); i++)
+        for (int64_t j = in_place ? mts_max(first, i) : first; j < end; j++)
+            job->mirrored[j * rows + i] = in_place && i == j ? 0 : values[i * cols + j];
+    return MTS_OK;
+}
+
+mts_status mts_mirror(const mts_run *run, const mts_block *block, double *mirrored) {
+    return mts_for(run, mts_ceil_div(block->cols, TILE), 0, mirror_task, &(mirror_job){block, mirrored});
 }
 
 typedef struct {

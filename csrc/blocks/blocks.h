@@ -15,6 +15,10 @@ int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bo
 /* Copy the entries with row < column into the condensed matrix of n series. */
 void mts_store_condensed(const mts_block *block, int64_t n, double *condensed);
 
+/* mirrored = the transpose of the block. They may be the same square: then its upper triangle is copied to the lower
+ * one, and its diagonal is cleared. */
+mts_status mts_mirror(const mts_run *run, const mts_block *block, double *mirrored);
+
 /* Offer each row's entries to that row's k nearest so far, which are in increasing order of (distance, position).
  * NaN counts as infinitely far. With `skip_self`, entries whose row and column are the same series are left out. */
 mts_status mts_keep_nearest(const mts_run *run, const mts_block *block, int64_t k, bool skip_self, double *distances,

@@ -9,6 +9,7 @@ cdef extern from "blocks/blocks.h" nogil:
         int64_t rows, cols, first_row, first_col
     int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bint upper)
     void mts_store_condensed(const mts_block *block, int64_t n, double *condensed)
+    mts_status mts_mirror(const mts_run *run, const mts_block *block, double *mirrored)
     mts_status mts_keep_nearest(const mts_run *run, const mts_block *block, int64_t k, bint skip_self,
                                 double *distances, int64_t *positions)
 
@@ -25,6 +26,15 @@ def store_condensed(const double[:, ::1] values, int64_t first_row, int64_t firs
     cdef mts_block block = mts_block(&values[0, 0], values.shape[0], values.shape[1], first_row, first_col)
     with nogil:
         mts_store_condensed(&block, n, &condensed[0])
+
+
+def mirror(const double[:, ::1] values, double[:, ::1] mirrored):
+    """Transpose `values` into `mirrored`; or, if they are one array, complete it from its upper triangle."""
+    cdef mts_block block = mts_block(&values[0, 0], values.shape[0], values.shape[1], 0, 0)
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_mirror(&run, &block, &mirrored[0, 0])
+    check(status)
 
 
 def keep_nearest(const double[:, ::1] values, int64_t first_row, int64_t first_col, bint skip_self,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mlmts_c import checks
-from mlmts_c._kernels.blocks import keep_nearest, store_condensed
+from mlmts_c._kernels.blocks import keep_nearest, mirror, store_condensed
 from mlmts_c.arrays import Floats, Ints, allocate, require_memory
 from mlmts_c.collection import as_collection
 from mlmts_c.measures import Metric, get_measure
@@ -63,13 +63,17 @@ class FittedMetric:
         block's distances are valid until the next block is asked for.
         """
         job = self._job(queries, triangular=queries is None and self.measure.symmetric)
+        spare = np.empty(0)
         for block, values in walk(job, progress=progress, executor=executor):
             if block.upper:
-                half = np.triu(values, 1)
-                values = half + half.T
+                values = np.require(values, requirements="W")  # a worker's result may be read-only
+                mirror(values, values)
+            elif job.triangular:
+                spare = spare if spare.size >= values.size else np.empty(values.size)
+                mirrored = spare[: values.size].reshape(values.shape[::-1])
+                mirror(values, mirrored)
+                yield block.cols, block.rows, mirrored
             yield block.rows, block.cols, values
-            if job.triangular and not block.upper:
-                yield block.cols, block.rows, np.ascontiguousarray(values.T)
 
     def neighbors(
         self, queries: Any = None, k: int = 1, *, progress: bool | None = None, executor: Any = None

@@ -72,7 +72,7 @@ class _Cluster:
     def wait(self, futures: list[Any]) -> Any:
         from distributed import as_completed
 
-        return [next(as_completed(futures, raise_errors=False))]
+        return [next(as_completed(futures, loop=self.client.loop, raise_errors=False))]
 
     def result(self, future: Any) -> Floats | None:
         """None if the block was lost along with every copy of the job, which has then been sent again."""
