@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
-
 import numpy as np
 
 from mlmts_c import FittedMetric, distance
@@ -11,12 +9,14 @@ from mlmts_c._kernels.lockstep import reduce_rows
 from mlmts_c.arrays import Floats, Ints
 from mlmts_c.classify.votes import nearest_in
 from mlmts_c.collection import Collection
+from mlmts_c.linalg import count_components
 from mlmts_c.measures import Measure
+from mlmts_c.measures.eros import Eros
 from mlmts_c.measures.modwt import MODWT, usual_level
+from mlmts_c.measures.svd2d import SVD2D
+from mlmts_c.measures.swmd import SWMD
+from mlmts_c.threads import thread_map
 from mlmts_r_compat.conventions import warn_defect
-
-if TYPE_CHECKING:
-    from mlmts_c.measures.eros import Eros
 
 CHUNK_VALUES = 2**20
 
@@ -28,8 +28,12 @@ def neighbours(X: Collection, test: Ints, train: Ints, measure: Measure, k: int)
     if not measure.fitted:
         return _represented_once(FittedMetric(X, measure), test, train, k)
     warn_defect("R fits this distance to each pair of series, not to the collection", "mlmts_c.KNeighborsClassifier")
-    if measure.name == "eros":
-        return _by_eros(X, test, train, cast("Eros", measure), k)
+    if isinstance(measure, Eros):
+        return _by_eros(X, test, train, measure, k)
+    if isinstance(measure, SVD2D):
+        return _by_singular_values(X, test, train, min(measure.var_u, measure.var_v), k)
+    if isinstance(measure, SWMD):  # each channel of a pair has one axis, its difference, so nothing is lost
+        return _represented_once(FittedMetric(X.to_array("dis_swmd"), "minkowski", p=2), test, train, k)
     training = list(X[train])
     rows = (np.array([[distance(x, y, measure) for y in training]]) for x in X[test])
     return np.vstack([nearest_in(row, k)[1] for row in rows])
@@ -49,8 +53,24 @@ def _by_wavelet_level(X: Collection, test: Ints, train: Ints, measure: MODWT, k:
     for level in np.unique(levels):
         group = test[levels == level]
         whole = FittedMetric(X[np.r_[group, train]], measure)
-        found[levels == level] = _represented_once(whole, *np.split(np.arange(len(whole)), [len(group)]), k)
+        places = np.arange(len(whole))
+        found[levels == level] = _represented_once(whole, places[: len(group)], places[len(group) :], k)
     return found
+
+
+def _by_singular_values(X: Collection, test: Ints, train: Ints, rate: float, k: int) -> Ints:
+    """A pair's 2DSVD is the SVD of its difference, so the distance is the sum of the singular values that it keeps."""
+    series = X.to_array("dis_2dsvd")
+    series = series if series.shape[1] >= series.shape[2] else series.transpose(0, 2, 1)
+    others = series[train]
+
+    def nearest(i: int) -> Ints:
+        differences = others - series[i]
+        squares = np.maximum(np.linalg.eigvalsh(differences.transpose(0, 2, 1) @ differences)[:, ::-1], 0)
+        kept = np.arange(squares.shape[1]) < count_components(squares, rate)[:, None]
+        return nearest_in(np.sqrt(squares).sum(axis=1, where=kept)[None], k)[1]
+
+    return np.vstack(thread_map(nearest, test))
 
 
 def _by_eros(X: Collection, test: Ints, train: Ints, measure: Eros, k: int) -> Ints:

@@ -121,6 +121,9 @@ def test_clear_errors(ramps):
         ("dis_eros", {}),
         ("dis_eros", {"method": "max", "cor": False}),
         ("dis_2dsvd", {}),
+        ("dis_2dsvd", {"var_u": 0.95, "var_v": 0.6}),
+        ("dis_swmd", {}),
+        ("dis_lpp", {}),
         ("dis_modwt", {"wf": "haar"}),
     ],
 )
