@@ -10,7 +10,7 @@ import numpy as np
 
 
 def choice(name: str, value: object, options: Iterable[str]) -> str:
-    options = tuple(options)
+    options = options if isinstance(options, (dict, tuple)) else tuple(options)
     if isinstance(value, str) and value in options:
         return value
     raise ValueError(f"unknown {name} {value!r}{suggestion(value, options)}; choose from {', '.join(options)}")
@@ -46,6 +46,8 @@ def number(name: str, value: object, low: float = -math.inf, high: float = math.
 
 
 def flag(name: str, value: object) -> bool:
-    if isinstance(value, (bool, np.bool_, int)) and value in (0, 1):
+    if value is True or value is False:
+        return value
+    if isinstance(value, (np.bool_, int)) and value in (0, 1):
         return bool(value)
     raise ValueError(f"{name} must be True or False, not {value!r}")

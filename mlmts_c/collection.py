@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlmts_c import checks
+from mlmts_c._kernels.magnitude import largest_magnitude
 from mlmts_c.arrays import Floats, Ints
 
 # Squares, and sums of many of them, must stay within float64.
@@ -49,7 +50,7 @@ class Collection:
     def lengths(self) -> Ints:
         return self.offsets[1:] - self.offsets[:-1]
 
-    @cached_property
+    @property
     def length(self) -> int | None:
         """The length that all series have, or None."""
         count = len(self.offsets) - 1
@@ -284,7 +285,7 @@ def _from_list(items: list[Any], names: list[str] | None, channels_first: bool, 
             )
         series.append(x)
         offsets.append(offsets[-1] + len(x))
-    values = np.concatenate(series, out=np.empty((offsets[-1], series[0].shape[1])))
+    values = np.ascontiguousarray(np.concatenate(series, dtype=np.float64))
     return Collection(values, np.array(offsets, dtype=np.int64), names, channel_names)
 
 
@@ -293,7 +294,7 @@ def checked(X: Collection, missing: str = "error", place: Callable[[int, int], s
 
     `place(i, t)` tells where step t of series i stands in the user's file or table.
     """
-    magnitude = max(X.values.max(), -X.values.min())
+    magnitude = largest_magnitude(X.values)
     if not magnitude <= LARGEST_MAGNITUDE:
         X = _without_padding(X)
         unusable = np.abs(X.values) > LARGEST_MAGNITUDE

@@ -51,7 +51,7 @@ static bool too_few_for_lanes(const mts_elastic *s, int pairs, int64_t n, int64_
 static size_t layout(workspace *space, const plan *p, void *scratch) {
     uintptr_t cursor = (uintptr_t)scratch;
     diagonals_layout(&space->buffers, p->settings, p->n, p->m, &cursor);
-    if (p->b->count > 1) lanes_layout(&space->group, p->settings, p->n, p->m, &cursor);
+    if (p->b->count > 1 + p->upper) lanes_layout(&space->group, p->settings, p->n, p->m, &cursor);
     return cursor - (uintptr_t)scratch;
 }
 
@@ -119,7 +119,7 @@ static mts_status fill(const mts_run *run, const mts_elastic_job *job, const int
     p.rows_per_task = mts_min(32 + (int64_t)(1e5 / (cells + 1)), MOST_ROWS);
     if (run->threads > 1)
         p.rows_per_task = mts_max(1, mts_min(p.rows_per_task, sweeps(p.a, p.b) / (TASKS_PER_THREAD * run->threads)));
-    p.chunks = mts_ceil_div(p.a->count, p.rows_per_task);
+    p.chunks = mts_ceil_div(p.a->count - (p.upper && p.symmetric), p.rows_per_task); /* the last has no pair */
     workspace space;
     return mts_for(run, p.groups * p.chunks, layout(&space, &p, NULL), task, &p);
 }

@@ -63,7 +63,8 @@ cdef class Recurrence:
                  const double[:, :, ::1] a_factors=None, const double[:, :, ::1] b_factors=None):
         cdef mts_elastic *s = &self.settings
         self.held = a, b, weights, a_factors, b_factors
-        self.job.settings, self.job.a, self.job.b = s, series_of(a), series_of(b)
+        self.job.settings, self.job.a = s, series_of(a)
+        self.job.b = self.job.a if b is a else series_of(b)
         s.rule, s.cost, s.norm = RULES.index(rule), COSTS.index(cost), NORMS.index(norm)
         s.window.kind, s.window.size, s.window.slope = WINDOWS.index(window[0]), window[1], window[2]
         s.parts, s.width, s.coordinates = parts, self.job.a.width // parts, coordinates

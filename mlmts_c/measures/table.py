@@ -7,7 +7,6 @@ from collections.abc import Callable
 from copy import copy
 from functools import cache, partial
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from mlmts_c import checks
@@ -124,7 +123,7 @@ def metrics() -> dict[str, MetricInfo]:
     >>> metrics()["dtw"].unequal_lengths
     True
     """
-    return {name: _describe(name) for name in TABLE if find_spec(f"mlmts_c.measures.{TABLE[name].partition('.')[0]}")}
+    return {name: _describe(name) for name in TABLE}
 
 
 def _describe(name: str) -> MetricInfo:

@@ -114,9 +114,9 @@ def align(x: Any, y: Any, metric: Metric = "dtw", **params: Any) -> Alignment:
 
 
 def _within_pair(measure: Measure, both: Any) -> float:
-    values = compare(measure, both[:1], both[1:])
-    if not math.isfinite(value := values.item()):
-        Job(measure, both, both).check(Block(0, slice(0, 1), slice(1, 2), False), values)
+    values = compare(measure, both, both, upper=True)
+    if not math.isfinite(value := values.item(1)):
+        Job(measure, both, both).check(Block(0, slice(0, 2), slice(0, 2), True), values)
     return value
 
 

@@ -1,0 +1,3 @@
+from mlmts_c.arrays import Floats
+
+def largest_magnitude(values: Floats) -> float: ...
