@@ -41,7 +41,7 @@ class Fits(NamedTuple):
     def coefficients(self) -> Floats:
         """(n, 1 + dp, d): the intercept, then lag 1, and so on; a column is an equation. The design must be regular."""
         r = self.n_regressors
-        return np.linalg.solve(self.triangles[:, :r, :r], self.triangles[:, :r, r:])
+        return np.asarray(np.linalg.solve(self.triangles[:, :r, :r], self.triangles[:, :r, r:]), dtype=np.float64)
 
     def residual_covariances(self) -> Floats:
         root = self.triangles[:, self.n_regressors :, self.n_regressors :]

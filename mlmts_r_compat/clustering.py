@@ -86,7 +86,7 @@ def vpca_clustering(
             U = memberships(squares, m)
             weights = centre_weights(U, m)
             centres = weights @ points
-            previous, objective = objective, np.vdot(U**m, squares)
+            previous, objective = objective, float(np.vdot(U**m, squares))
             if (converged := abs(objective - previous) < tol) or iteration == max_it:
                 break
         centroids = np.tensordot(weights, scores, 1) + measure.project(measure.mean_[None])

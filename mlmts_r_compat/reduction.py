@@ -66,7 +66,7 @@ class RLPP(LPP):
             degrees, laplacian = heat_graph(points, k - 1, 2.0)
             weighted = np.sqrt(degrees + 1)[:, None] * points
             spread = np.linalg.svd(weighted, compute_uv=False)
-            self.singular_ = k > 1 and np.count_nonzero(spread > RANK_TOLERANCE * spread[0]) < width
+            self.singular_ = k > 1 and int((spread > RANK_TOLERANCE * spread[0]).sum()) < width
             if self.singular_:
                 points = self.describe(X)
                 directions = self._directions(points)

@@ -18,6 +18,8 @@ from mlmts_c.collection import Collection
 from mlmts_c.estimator import SeriesEstimator
 from mlmts_c.threads import serial_blas, using_threads
 
+TIE = 1e-7
+
 
 class Run(NamedTuple):
     cost: float
@@ -70,9 +72,14 @@ def spread_seeds(n: int, k: int, costs_under: Callable[[Ints], Floats], random: 
     return np.array(seeds)
 
 
+def likeliest(shares: Floats) -> Ints:
+    """From (cluster, series) shares, each series' first cluster that has the largest, give or take rounding."""
+    return (shares >= shares.max(axis=0) - TIE).argmax(axis=0)
+
+
 def hard_labels(scores: Floats, estimator: str) -> tuple[Ints, Ints]:
     """Labels from (cluster, series) scores, numbered in order of their first series, and each label's old cluster."""
-    k, best = len(scores), scores.argmax(axis=0)
+    k, best = len(scores), likeliest(scores)
     first = np.full(k, len(best))
     np.minimum.at(first, best, np.arange(len(best)))
     if empty := int((first == len(best)).sum()):
@@ -83,4 +90,4 @@ def hard_labels(scores: Floats, estimator: str) -> tuple[Ints, Ints]:
             stacklevel=4,
         )
     order = np.argsort(first, kind="stable")
-    return scores[order].argmax(axis=0), order
+    return likeliest(scores[order]), order

@@ -10,7 +10,7 @@ import numpy as np
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
 from mlmts_c.autoregression import fit_var
-from mlmts_c.cluster.restarts import RestartedClusterer, Run, Start, hard_labels, spread_seeds
+from mlmts_c.cluster.restarts import RestartedClusterer, Run, Start, hard_labels, likeliest, spread_seeds
 from mlmts_c.collection import Collection
 from mlmts_c.threads import serial_blas, using_threads
 
@@ -88,7 +88,7 @@ class VARMixture(RestartedClusterer):
 
     def predict(self, X: Any) -> Ints:
         """The likeliest component of each series."""
-        return self.predict_proba(X).argmax(axis=1)
+        return likeliest(self.predict_proba(X).T)
 
     def score_samples(self, X: Any) -> Floats:
         """The log-likelihood of each series."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.cluster.restarts import RestartedClusterer, Run, Start, hard_labels, spread_seeds
+from mlmts_c.cluster.restarts import RestartedClusterer, Run, Start, hard_labels, likeliest, spread_seeds
 from mlmts_c.collection import Collection
 from mlmts_c.fuzzy import centre_weights, memberships, squared_distances
 from mlmts_c.measures.swmd import SWMD
@@ -68,7 +68,7 @@ class VPCAFuzzyCMeans(RestartedClusterer):
 
     def predict(self, X: Any) -> Ints:
         """The cluster of each series' largest membership."""
-        return self.predict_proba(X).argmax(axis=1)
+        return likeliest(self.predict_proba(X).T)
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus Σ u^m D²."""

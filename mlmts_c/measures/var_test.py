@@ -85,7 +85,7 @@ def _factorised(series: Floats, orders: Ints, *, order: int) -> tuple[Floats, In
     singular = fits.collinear().any(axis=1)
     triangles = fits.triangles[:, 1:, 1:].copy()
     triangles[singular] = np.eye(triangles.shape[1])
-    inverses = np.linalg.inv(triangles)
+    inverses = np.asarray(np.linalg.inv(triangles), dtype=np.float64)
     channels = z.transpose(0, 2, 1)
     columns = np.empty((n, order + 1, d, length - order))
     for place, lag in enumerate([*range(1, order + 1), 0]):
