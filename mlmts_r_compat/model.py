@@ -93,7 +93,7 @@ class _PValues(VARTest):
                 f"their lengths are {earlier.length} and {later.length}, but the test needs equal lengths; cut or "
                 "resample the series"
             )
-        return super().not_finite_cause(a, b)
+        return super().not_finite_cause(a, b) + ". R does not centre the lags, so subtract any large offset"
 
 
 def _criterion(name: str) -> str:

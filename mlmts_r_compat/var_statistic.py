@@ -12,13 +12,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mlmts_c.arrays import Floats, Ints
+from mlmts_c.autoregression import COLLINEAR
 
 BATCH_ENTRIES = 2**17
 SINGULAR = 1e-13  # the determinant of the residuals' correlations, to the power 1/d
 
 
 class Regressions(NamedTuple):
-    residuals: Floats  # (n, N, d)
+    residuals: Floats  # (n, N, d); NaN where the lags are collinear
     pieces: Floats  # (n, remainder, row, slab and column): the lags, then the response; short remainders end in zeros
     own: Floats  # the pieces' products with themselves
 
@@ -29,11 +30,13 @@ def regressions(series: Floats, order: int) -> Regressions:
     series = series / np.abs(series).max(axis=(1, 2), keepdims=True)  # the statistic ignores a series' scale
     lags = np.concatenate([series[:, order - lag : length - lag] for lag in range(1, order + 1)], axis=2)
     responses = np.concatenate([series[:, order:], np.ones((n, N, 1))], axis=2)
-    basis = np.linalg.qr(lags)[0]
+    basis, triangles = np.linalg.qr(lags)
     plain, ones = np.split(responses - basis @ (basis.swapaxes(1, 2) @ responses), [d], axis=2)
     across = ones.swapaxes(1, 2)
     with np.errstate(invalid="ignore", divide="ignore"):
         residuals = plain - ones * ((across @ plain).mean(axis=2, keepdims=True) / (across @ ones))
+    pivots = np.abs(np.diagonal(triangles, axis1=1, axis2=2))
+    residuals[(pivots <= COLLINEAR * np.abs(triangles).max(axis=1)).any(axis=1)] = np.nan
     pieces = np.zeros((n, d, -(-N // d), d, q + 1))
     for remainder in range(d):
         count = len(range(remainder, N, d))

@@ -123,6 +123,8 @@ def test_compat_goes_on_where_r_stops(rng):
     assert np.asarray(r.dis_var_2([X[0], X[0]])).tolist() == [1]
     assert_allclose(r.dis_var_1(X[:, :, :1], features=True)[:, 1], mts.features(X[:, :, :1], "var")[:, 0])
     assert_allclose(r.dis_lpp(X[:3], k=3), mts.pdist(X[:3], "lpp"))
+    with pytest.raises(ValueError, match="large offset"):
+        r.dis_var_2(X + 1e9)
     with pytest.raises(ValueError, match="did you mean 'AIC'"):
         r.dis_var_1(X, criterion="aic")
 
