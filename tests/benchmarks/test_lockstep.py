@@ -74,11 +74,12 @@ def sax_by_table(X):
 
 
 def sax_by_aeon(X):
-    from aeon.distances.mindist._sax import mindist_sax_pairwise_distance
+    from aeon.distances import mindist_sax_distance
     from aeon.transformations.collection.dictionary_based import SAX
 
     sax = SAX(n_segments=16, alphabet_size=8)
-    return mindist_sax_pairwise_distance(sax.fit_transform(X[:, None]), None, sax.breakpoints, X.shape[1])
+    words = sax.fit_transform(X[:, None])[:, 0]
+    return [mindist_sax_distance(u, v, sax.breakpoints, X.shape[1]) for u, v in combinations(words, 2)]
 
 
 def zlib_distances(X):

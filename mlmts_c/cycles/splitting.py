@@ -1,0 +1,81 @@
+"""Cutting a recording into cycles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from mlmts_c import checks
+from mlmts_c.arrays import Ints
+from mlmts_c.collection import Collection, offsets_of
+from mlmts_c.cycles.swings import Swings
+from mlmts_c.cycles.tape import Tape
+from mlmts_c.cycles.template import template_bounds
+
+
+def split(recording: Any, by: str | None = None, *, progress: bool | None = None, **options: Any) -> Ints:
+    """The (cycle, 2) bounds of a recording's whole cycles: cycle i is ``recording[start:stop]``.
+
+    A cycle starts where the one before stops, unless the process paused between them.
+
+    Parameters
+    ----------
+    recording : a (time, channel) or (time,) array, a memory map, the name of a .npy file, a data frame, or an
+        iterator of chunks of any sizes.
+    by : "crossings" (the default) cuts where a channel rises through a level, and "peaks" at its peaks. "template"
+        (the default if there is one) cuts the recording into copies of a template.
+    template : one cycle, with all the channels and in the recording's units. Each copy may be warped to between half
+        and twice the speed. Stretches that a constant fits better are pauses. This takes none of the options below.
+    channel : its position or name; by default the first.
+    period : the usual number of samples in a cycle, which sets the defaults below. By default it is estimated.
+    level : the value to cross, or that a peak must reach. By default it follows the moving mean, and any peak counts.
+    hysteresis : how far the signal must swing for a crossing (half on each side) or a peak (on both sides) to count.
+        By default it follows the size of the nearby cycles, and stays above the noise.
+    smoothing : the samples in a moving mean that is taken twice, made odd; 1 is none. By default a quarter of the
+        period, or with a `level`, a twentieth.
+    min_length : a crossing that comes sooner is passed over, as is the lower of two peaks. By default 0.4 periods,
+        or 0.7 if the channel swings more than once in a period.
+    max_length : a longer stretch is a pause, not a cycle. By default 5 periods.
+
+    >>> split(np.sin((np.arange(260) - 19.5) * 2 * np.pi / 50), level=0).tolist()
+    [[20, 70], [70, 120], [120, 170], [170, 220]]
+    """
+    with Tape(recording, progress) as tape:
+        return np.concatenate([np.empty((0, 2), np.int64), *cycle_bounds(tape, by, options)])
+
+
+def stream(recording: Any, by: str | None = None, **options: Any) -> Iterator[tuple[Ints, Collection]]:
+    """(bounds, cycles) for one batch of cycles after another, as `split` finds them. The recording may be endless.
+
+    >>> for bounds, cycles in stream(np.sin((np.arange(260) - 19.5) * 2 * np.pi / 50), level=0):
+    ...     print(cycles)
+    <Collection: 4 series, length 50, 1 channel(s)>
+    """
+    with Tape(recording) as tape:
+        for bounds in cycle_bounds(tape, by, options):
+            lengths = bounds[:, 1] - bounds[:, 0]
+            offsets, rows = offsets_of(lengths), tape.read(bounds[0, 0], bounds[-1, 1])
+            times = np.arange(offsets[-1]) + np.repeat(bounds[:, 0] - bounds[0, 0] - offsets[:-1], lengths)
+            yield bounds, Collection(rows.take(times, axis=0), offsets, None, tape.channel_names)
+
+
+def cycle_bounds(tape: Tape, by: str | None, options: dict[str, Any]) -> Iterator[Ints]:
+    """Batches of bounds, none empty. A batch's rows stay on the tape until the next is asked for."""
+    options = {name: value for name, value in options.items() if value is not None}
+    if by is None:
+        by = "template" if "template" in options else "crossings"
+    by = checks.choice("by", by, ("crossings", "peaks", "template"))
+    known = ["template"] if by == "template" else [field.name for field in fields(Swings)][1:]
+    for name in options:
+        if name not in known:
+            raise TypeError(
+                f"splitting by {by} has no option {name!r}{checks.suggestion(name, known)}; it takes {', '.join(known)}"
+            )
+    if by != "template":
+        return filter(len, Swings(by == "peaks", **options).bounds(tape))
+    if not options:
+        raise ValueError("splitting by template needs template=, one cycle of the recording")
+    return filter(len, template_bounds(tape, **options))

@@ -1,0 +1,47 @@
+"""Windows of a recording, for clustering subsequences or time points."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from mlmts_c import checks
+from mlmts_c.arrays import Floats, Ints, require_memory
+from mlmts_c.collection import Collection
+from mlmts_c.cycles.tape import BLOCK, Tape
+
+
+def windows(recording: Any, length: int, step: int | None = None) -> tuple[Ints, Collection]:
+    """The (window, 2) bounds of the whole windows that start `step` apart, and the windows as a collection.
+
+    The recording is as in `split`. By default the windows do not overlap. With `length=1`, each is one time point.
+
+    >>> bounds, X = windows(np.arange(7), 3, step=2)
+    >>> bounds.tolist(), X[1].ravel().tolist()
+    ([[0, 3], [2, 5], [4, 7]], [2.0, 3.0, 4.0])
+    """
+    length = checks.integer("length", length, 1)
+    step = length if step is None else checks.integer("step", step, 1)
+    with Tape(recording) as tape:
+
+        def reserve(n: int) -> None:
+            require_memory(16 * n * length * tape.n_channels, f"cutting {n:,} windows", "use a larger step")
+
+        reserve((tape.total - length) // step + 1)
+        parts, n = [], 0
+        for _, rows in tape.blocks(step * max(1, BLOCK // step), length - 1):
+            part = sliding(rows, length)[::step]
+            reserve(n := n + len(part))
+            parts.append(part.copy() if step > length else part)
+        if not parts:
+            raise ValueError(f"the recording has {tape.length:,} sample(s), fewer than a window's length of {length:,}")
+    starts, offsets = np.arange(n, dtype=np.int64) * step, np.arange(n + 1, dtype=np.int64) * length
+    values = np.concatenate(parts, out=np.empty((n, length * tape.n_channels))).reshape(-1, tape.n_channels)
+    return np.column_stack([starts, starts + length]), Collection(values, offsets, None, tape.channel_names)
+
+
+def sliding(rows: Floats, length: int) -> Floats:
+    """A view of every window of contiguous (time, channel) rows, each flattened."""
+    return sliding_window_view(rows.reshape(-1), length * rows.shape[1])[:: rows.shape[1]]
