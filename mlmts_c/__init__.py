@@ -22,6 +22,7 @@ __getattr__, _lazy = lazy_exports(
         "preprocessing": "Resampler ZNormalizer",
         "classify.knn": "KNeighborsClassifier",
         "classify.f4": "F4Classifier",
+        "scaling": "classical_scaling",
         "outliers": "DistanceOutlierDetector QCDOutlierDetector",
         "forecast": "Forecaster",
         "cluster.prototypes": "prototype",

@@ -12,12 +12,12 @@ from sklearn.base import OutlierMixin
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.cluster.distances import Computed
 from mlmts_c.collection import Collection
 from mlmts_c.depth import SpectralDepth
 from mlmts_c.estimator import SeriesEstimator
 from mlmts_c.measures import Metric
 from mlmts_c.measures.table import get_feature_measure
+from mlmts_c.pairwise.distances import Computed
 from mlmts_c.threads import using_threads
 
 

@@ -11,8 +11,8 @@ from scipy.spatial.distance import squareform
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, require_memory
-from mlmts_c.cluster.distances import Given
 from mlmts_c.linalg import fix_signs, numerical_rank
+from mlmts_c.pairwise.distances import Given
 from mlmts_c.threads import serial_blas
 
 DENSE_UP_TO = 100  # series for each coordinate; beyond it, Lanczos iteration is faster

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlmts_c._kernels.blocks import keep_nearest
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.cluster.distances import given_distances
+from mlmts_c.pairwise.distances import given_distances
 
 
 def query_distances(D: Any, metric_params: Any, n_training: int | None = None) -> Floats:

@@ -11,9 +11,9 @@ from sklearn import cluster
 from mlmts_c import checks
 from mlmts_c._kernels.blocks import keep_nearest
 from mlmts_c.arrays import allocate, require_memory
-from mlmts_c.cluster.distances import Distances
 from mlmts_c.cluster.partition import DistanceClusterer
 from mlmts_c.measures import Metric
+from mlmts_c.pairwise.distances import Distances
 from mlmts_c.threads import using_threads
 
 CORE_SHARE = 0.75

@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from mlmts_c import checks
 from mlmts_c._kernels.clustering import pam, submatrix
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.cluster.distances import Computed, Distances, given_distances
 from mlmts_c.cluster.partition import (
     DistanceClusterer,
     by_first_appearance,
@@ -22,6 +21,7 @@ from mlmts_c.cluster.partition import (
 )
 from mlmts_c.collection import as_collection
 from mlmts_c.measures import Metric
+from mlmts_c.pairwise.distances import Computed, Distances, given_distances
 from mlmts_c.threads import using_threads
 
 Solution = tuple[Ints, Floats, int]  # the medoids in increasing order, all series' distances to them, and the swaps

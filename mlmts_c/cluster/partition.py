@@ -12,8 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.cluster.distances import Computed, Distances, distances_of
 from mlmts_c.estimator import SeriesEstimator
+from mlmts_c.pairwise.distances import Computed, Distances, distances_of
 
 
 class DistanceClusterer(ClusterMixin, SeriesEstimator):

@@ -8,12 +8,12 @@ import numpy as np
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats
-from mlmts_c.cluster.distances import Computed
 from mlmts_c.cluster.lloyd import lloyd
 from mlmts_c.cluster.spaces import averages_of, space_of, typical_length
 from mlmts_c.collection import Collection, as_collection
 from mlmts_c.measures import Measure, Metric, get_measure
 from mlmts_c.pairwise import FittedMetric
+from mlmts_c.pairwise.distances import Computed
 from mlmts_c.preprocessing import resample
 from mlmts_c.threads import using_threads
 

@@ -12,13 +12,13 @@ from sklearn.metrics import adjusted_rand_score
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
 from mlmts_c.cluster.agglomerative import LINKAGES, AgglomerativeClustering
-from mlmts_c.cluster.distances import Distances, Given, distances_of
 from mlmts_c.cluster.kmedoids import KMedoids
 from mlmts_c.cluster.partition import cluster_count
 from mlmts_c.cluster.validity import tallies
 from mlmts_c.collection import as_collection
 from mlmts_c.labels import encode
 from mlmts_c.measures import Metric, get_measure
+from mlmts_c.pairwise.distances import Distances, Given, distances_of
 from mlmts_c.threads import using_threads
 
 MOST_CLUSTERS = 8

@@ -9,9 +9,9 @@ import numpy as np
 
 from mlmts_c._kernels.clustering import tally
 from mlmts_c.arrays import Floats, Ints, allocate
-from mlmts_c.cluster.distances import Distances, distances_of
 from mlmts_c.labels import encode
 from mlmts_c.measures import Metric
+from mlmts_c.pairwise.distances import Distances, distances_of
 from mlmts_c.threads import using_threads
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.cluster.distances import Given
+from mlmts_c.pairwise.distances import Given
 from mlmts_c.plot import style
 from mlmts_c.scaling import classical_scaling
 

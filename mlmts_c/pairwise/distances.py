@@ -10,7 +10,7 @@ import numpy as np
 
 from mlmts_c._kernels.clustering import submatrix
 from mlmts_c.arrays import Floats, Ints, allocate, require_memory
-from mlmts_c.pairwise import FittedMetric
+from mlmts_c.pairwise.fitted import FittedMetric
 
 BLOCK_ENTRIES = 2**19
 DIAGONAL_TOLERANCE = 1e-6  # of the largest distance
