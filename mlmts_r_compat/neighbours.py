@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mlmts_c import FittedMetric, distance
+from mlmts_c import FittedMetric
 from mlmts_c._kernels.lockstep import reduce_rows
 from mlmts_c.arrays import Floats, Ints
 from mlmts_c.classify.votes import nearest_in
@@ -17,6 +17,7 @@ from mlmts_c.measures.svd2d import SVD2D
 from mlmts_c.measures.swmd import SWMD
 from mlmts_c.threads import thread_map
 from mlmts_r_compat.conventions import warn_defect
+from mlmts_r_compat.reduction import RLPP
 
 CHUNK_VALUES = 2**20
 
@@ -25,7 +26,7 @@ def neighbours(X: Collection, test: Ints, train: Ints, measure: Measure, k: int)
     """For each test series, the places in `train` of its k nearest. NaN counts as farthest."""
     if isinstance(measure, MODWT):
         return _by_wavelet_level(X, test, train, measure, k)
-    if not measure.fitted:
+    if not isinstance(measure, (Eros, SVD2D, SWMD, RLPP)):
         return _represented_once(FittedMetric(X, measure), test, train, k)
     warn_defect("R fits this distance to each pair of series, not to the collection", "mlmts_c.KNeighborsClassifier")
     if isinstance(measure, Eros):
@@ -34,9 +35,15 @@ def neighbours(X: Collection, test: Ints, train: Ints, measure: Measure, k: int)
         return _by_singular_values(X, test, train, min(measure.var_u, measure.var_v), k)
     if isinstance(measure, SWMD):  # each channel of a pair has one axis, its difference, so nothing is lost
         return _represented_once(FittedMetric(X.to_array("dis_swmd"), "minkowski", p=2), test, train, k)
-    training = list(X[train])
-    rows = (np.array([[distance(x, y, measure) for y in training]]) for x in X[test])
-    return np.vstack([nearest_in(row, k)[1] for row in rows])
+    return _represented_once(FittedMetric(_lpp_points(X, measure), "euclidean"), test, train, k)
+
+
+def _lpp_points(X: Collection, measure: RLPP) -> Floats:
+    """Fitted to a pair, the distance grows with that between the two vectors φ: it is √2·exp(‖φ − φ'‖²/2t) or, with
+    k = 1, ‖φ − φ'‖ itself."""
+    measure.fit(X[:2]).check(X)  # any pair settles which signs the eigenvectors take
+    with measure.blas_scope():
+        return measure.describe(X)
 
 
 def _represented_once(whole: FittedMetric, test: Ints, train: Ints, k: int) -> Ints:

@@ -41,7 +41,9 @@ def test_70_000_series_to_disk(report, tmp_path):
     assert np.array_equal(D[:69_999], mts.cdist(X[:1], X[1:])[0])
     path.unlink()
     note = f"19.6 GB written; peak memory {peak / 1024:.0f} MB"
-    report("Big jobs", {"Case": "70,000 x 8 x 2 by DTW, to disk", "Threads": 2, "mlmts": f"{seconds:.0f} s", "Note": note})
+    report(
+        "Big jobs", {"Case": "70,000 x 8 x 2 by DTW, to disk", "Threads": 2, "mlmts": f"{seconds:.0f} s", "Note": note}
+    )
 
 
 def test_two_workers_against_two_threads(report):

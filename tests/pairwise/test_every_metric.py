@@ -167,7 +167,8 @@ def test_awkward_input_gives_distances_or_a_clear_error(metric, case, series):
 
 # How a distance grows when the data is multiplied by s: as s to this power.
 DEGREES = {
-    0: "mahalanobis mahalanobis_dtw cor gcc spectral qcf qcd var_test eros pca lpp mcc pearson spearman kendall acf sbd",
+    0: "mahalanobis mahalanobis_dtw cor gcc spectral qcf qcd var_test eros pca lpp mcc pearson spearman kendall "
+    "acf sbd",
     1: "euclidean frechet dtw dtw_independent 2dsvd swmd minkowski manhattan chebyshev ddtw wdtw fastdtw erp dft dwt "
     "pca_scores",
 }
