@@ -23,6 +23,7 @@ KNOWN_CAUSES = {
     "dis_var_1": "R's optimiser often stops before it converges",
     "dis_eros": "where the true distance is 0, R's is rounding noise or NaN",
 }
+LOADING_SECONDS = 3  # a call this quick is timed again, as the first may have been mostly R loading its packages
 LINE = "{:<20} {:<10} {:>8} {:>9}  {}"
 
 
@@ -49,7 +50,8 @@ def compare(path: str, functions: Sequence[str], series: int, rows: int, setting
             cause = f" (known: {KNOWN_CAUSES[name]})" if name in KNOWN_CAUSES else ""
             cells = ("differs", f"{verdict.error:.1e}", "", f"{verdict.problem}{cause}")
         else:
-            again = judge(case, r.answer(case))  # the first calls paid for loading packages
+            quick = (answer.seconds or 0) < LOADING_SECONDS
+            again = judge(case, r.answer(case) if quick else answer)
             cells = ("same", f"{verdict.error:.1e}", times(again.speed_up or 0), "")
         print(LINE.format(name, *cells).rstrip(), flush=True)
     return agreed
