@@ -80,10 +80,10 @@ def test_subsequence_dtw(race, signal, m, n):
     race(TABLE, f"search by DTW, {m:,} in {n:,}", lambda: cycles.search(query, x), peers)
 
 
-@pytest.mark.parametrize("m", [100, 5000])
+@pytest.mark.parametrize("m", [100, 1000])
 def test_search_by_correlation(race, signal, m):
     from aeon.similarity_search.subsequence import MASS
 
-    query, x = signal[-m:], signal[:1_000_000]
+    query, x = signal[-m:], signal[:200_000]
     peers = {"aeon": lambda: MASS(length=m, normalize=True).fit(x[None, None]).predict(query[None], k=3)}
-    race(TABLE, f"search by correlation, {m:,} in 1,000,000", lambda: cycles.search(query, x, "pearson", k=3), peers)
+    race(TABLE, f"search by correlation, {m:,} in 200,000", lambda: cycles.search(query, x, "pearson", k=3), peers)
