@@ -33,7 +33,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_runs_and_links(page):
-    text, names = page.read_text(), {"__name__": "example"}
+    text, names = page.read_text(encoding="utf-8"), {"__name__": "example"}
     for example in EXAMPLE.findall(text):
         exec(compile(example, page.name, "exec"), names)
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", text, flags=re.S)
@@ -44,3 +44,15 @@ def test_a_page_runs_and_links(page):
 @pytest.mark.parametrize("name", MODULES)
 def test_docstring_examples(name):
     assert doctest.testmod(importlib.import_module(name), optionflags=doctest.NORMALIZE_WHITESPACE).failed == 0
+
+
+def test_the_manual_names_everything_public():
+    api, metrics = ((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("api.md", "metrics.md"))
+    assert [name for name in mlmts_c.__all__ if f"`{name}" not in api] == []
+    for name, info in mlmts_c.metrics().items():
+        [row] = re.findall(rf"^\| `{name}` \| [A-Z].*", metrics, flags=re.M)
+        assert [parameter for parameter in info.parameters if f"`{parameter}" not in row] == []
+
+
+def test_the_readme_links_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text(encoding="utf-8")] == []
