@@ -2,7 +2,7 @@
 PYTHON ?= .venv/bin/python
 SETUP := $(if $(filter .venv/%,$(PYTHON)),.venv/installed)
 
-.PHONY: demo test build lint sanitize
+.PHONY: demo test build lint sanitize bench
 
 demo: build
 	$(PYTHON) -m mlmts_c cluster SyntheticData1 --metric qcd -k 4 --plot demo.png
@@ -12,6 +12,10 @@ test: build
 
 build: $(SETUP)
 	@$(PYTHON) setup.py -q build_ext --inplace
+
+bench: build
+	$(PYTHON) -m pip install -q pytest-benchmark dtaidistance kmedoids
+	$(PYTHON) -m pytest -q tests/benchmarks --benchmark-quiet --write-docs
 
 lint: $(SETUP)
 	$(PYTHON) -m ruff check .

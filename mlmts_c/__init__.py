@@ -19,6 +19,7 @@ __getattr__, _lazy = lazy_exports(
         "feature_transformer": "FeatureTransformer",
         "measures.mcc": "mcc_reduce",
         "measures.ppca": "ppca_reduce",
+        "measures.paa": "paa",
         "preprocessing": "Resampler ZNormalizer",
         "classify.knn": "KNeighborsClassifier",
         "classify.f4": "F4Classifier",
