@@ -67,8 +67,8 @@ static int ring(int64_t i) { return (int)((i + RING) % RING); }
 /* Offer the cells of row i the move number `index`; the earlier move wins a tie. */
 MTS_INLINE void offer(const pattern *table, const mts_move *move, int terms, int index, int64_t i, mts_span span,
                       bool traced) {
-    const double *from = table->total[ring(i - move->rows)] - move->cols, *cost[MTS_REACH];
-    double *row = table->total[ring(i)], weight[MTS_REACH];
+    const double *from = table->total[ring(i - move->rows)] - move->cols, *cost[MTS_REACH] = {0};
+    double *row = table->total[ring(i)], weight[MTS_REACH] = {0};
     MTS_EACH (t, terms) {
         cost[t] = table->cost[ring(i - move->term_rows[t])] - move->term_cols[t];
         weight[t] = move->weights[t];
