@@ -1,0 +1,219 @@
+"""What every estimator owes its user, whatever the input: the right value or a clear error."""
+
+import pickle
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator, clone, is_classifier, is_clusterer, is_outlier_detector
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+
+import mlmts_c as mts
+
+SETTINGS = {
+    "KNeighborsClassifier": {},
+    "F4Classifier": {"n_estimators": 10},
+    "FeatureTransformer": {},
+    "ZNormalizer": {},
+    "Resampler": {},
+    "QCDOutlierDetector": {},
+    "DistanceOutlierDetector": {},
+    "KMedoids": {"n_clusters": 2},
+    "KMeans": {"n_clusters": 2, "n_init": 2},
+    "MiniBatchKMeans": {"n_clusters": 2},
+    "KShape": {"n_clusters": 2, "n_init": 2},
+    "AgglomerativeClustering": {},
+    "DBSCAN": {},
+    "Mc2PCA": {"n_clusters": 2, "n_init": 2},
+    "VPCAFuzzyCMeans": {"n_clusters": 2, "n_init": 2},
+    "VARMixture": {"n_clusters": 2, "n_init": 2},
+    "Forecaster": {"horizon": 2},
+}
+NEED_EQUAL_LENGTHS = {"F4Classifier", "QCDOutlierDetector", "VPCAFuzzyCMeans"}
+SCALES_WITH_THE_DATA = {"Resampler", "DistanceOutlierDetector", "Forecaster"}
+MOVES_WITH_THE_DATA = {"Resampler", "Forecaster"}
+N, LENGTH = 12, 32
+LABELS = np.array(["walk", "=run"] * (N // 2))
+
+
+@pytest.fixture(params=SETTINGS)
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def model(name):
+    model = getattr(mts, name)(**SETTINGS[name])
+    return model.set_params(random_state=0) if "random_state" in model.get_params() else model
+
+
+@pytest.fixture
+def X(rng):
+    """Two kinds of series that differ in shape, in speed and in how their channels go together."""
+    t = np.arange(LENGTH)[:, None]
+    kinds = [np.sin(t / 4) * [1, 1], np.sin(t * 1.3) * [2, -2]]
+    values = np.array(kinds * (N // 2)) + rng.normal(0, 0.1, (N, LENGTH, 2))
+    return np.round(values * 2**20) / 2**20  # so that adding an offset loses nothing
+
+
+def answer(fitted, X):
+    """The main result of a fitted estimator."""
+    if is_outlier_detector(fitted):
+        return fitted.score_samples(X)
+    if hasattr(fitted, "predict"):
+        return fitted.predict(X)
+    if is_clusterer(fitted):
+        return fitted.labels_
+    result = fitted.transform(X)
+    return result.values if isinstance(result, mts.Collection) else np.reshape(result, (-1, result.shape[-1]))
+
+
+def outcome(model, X):
+    return answer(clone(model).fit(X, LABELS[: len(X)]), X)
+
+
+def assert_same(found, expected, tolerance):
+    if expected.dtype.kind == "f":
+        np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * np.abs(expected).max())
+    else:
+        np.testing.assert_array_equal(found, expected)
+
+
+def test_no_estimator_is_left_out():
+    classes = {name: getattr(mts, name) for name in mts.__all__ if name[0].isupper()}
+    assert {name for name, item in classes.items() if issubclass(item, BaseEstimator)} == SETTINGS.keys()
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e100])
+def test_extreme_scales(name, model, X, scale):
+    expected = outcome(model, X)
+    assert_same(outcome(model, X * scale), expected * scale if name in SCALES_WITH_THE_DATA else expected, 1e-10)
+
+
+def test_a_large_offset_costs_only_the_digits_it_must(name, model, X):
+    offset = 2.0**30  # leaves 7 digits of a result that moves with it
+    found = outcome(model, X + offset)
+    assert_same(found - offset if name in MOVES_WITH_THE_DATA else found, outcome(model, X), 1e-6)
+
+
+AWKWARD = {
+    "zeros": np.zeros_like,
+    "constant series": lambda X: np.repeat(X[:, :1], LENGTH, axis=1),
+    "one constant series": lambda X: [*X[1:], np.ones_like(X[0])],
+    "a constant channel": lambda X: X * [1, 0] + 5,
+    "equal channels": lambda X: X[:, :, [0, 0]],
+    "channels in far-apart units": lambda X: X * [1e-50, 1e50],
+    "one series many times": lambda X: X[[0] * N],
+    "two series many times": lambda X: X[[0, 1] * (N // 2)],
+    "one channel": lambda X: X[:, :, 0],
+    "one series": lambda X: X[:1],
+    "two series": lambda X: X[:2],
+    "one short series": lambda X: [*X[1:], X[0, :1]],
+    **{f"length {length}": lambda X, length=length: X[:, :length] for length in (1, 2, 3, 5)},
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_input_gives_a_finite_result_or_a_clear_error(model, X, case):
+    X = AWKWARD[case](X)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        try:
+            fitted = model.fit(X, LABELS[: len(X)])
+            found = answer(fitted, X)
+        except ValueError as error:
+            assert type(error) is ValueError and any(word in str(error) for word in ("series", "channel"))
+            return
+    learnt = [value for key, value in vars(fitted).items() if key.endswith("_")]
+    for value in (found, *learnt):
+        if isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
+            assert np.isfinite(value).all()
+
+
+def test_unequal_lengths(name, model, X):
+    ragged = [x[: LENGTH - i % 3] for i, x in enumerate(X)]
+    if name in NEED_EQUAL_LENGTHS:
+        with pytest.raises(ValueError, match=r"length 32 .* length 31.*Resampler"):
+            outcome(model, ragged)
+        return
+    padded = np.where(np.arange(LENGTH)[:, None] < np.reshape(list(map(len, ragged)), (N, 1, 1)), X, np.nan)
+    assert_same(outcome(model, padded), outcome(model, ragged), 0)
+
+
+def test_the_two_kinds_are_told_apart(model, X):
+    if is_classifier(model):
+        assert model.fit(X[:8], list(LABELS[:8])).predict(X[8:]).tolist() == LABELS[8:].tolist()
+    elif is_clusterer(model):
+        labels = model.fit_predict(X)
+        assert adjusted_rand_score(LABELS[labels >= 0], labels[labels >= 0]) == 1
+        np.testing.assert_array_equal(answer(model, X), labels)
+    elif is_outlier_detector(model):
+        assert model.fit(X[[0, 2, 4, 6, 8, 10, 1]]).scores_.argmin() == 6
+
+
+def test_every_form_of_input_gives_the_same_bits(model, X):
+    index = pd.MultiIndex.from_product([range(N), range(LENGTH)])
+    forms = [list(X), X.tolist(), dict(enumerate(X)), mts.as_collection(X), np.asfortranarray(X), X.astype(np.float32)]
+    expected = outcome(model, X)
+    for form in [*forms, pd.DataFrame(X.reshape(-1, 2), index, ["x", "y"])]:
+        assert_same(answer(clone(model).fit(form, LABELS), form), expected, 0)
+
+
+def test_a_fit_outlives_its_input_a_pickle_and_an_earlier_fit(model, X):
+    new, expected = X[::-1] * 1.5, answer(clone(model).fit(X, LABELS), X[::-1] * 1.5)
+    given, labels, settings = X.copy(), LABELS.copy(), model.get_params()
+    model.fit(X[:6, :20, [0, 1, 1]] ** [1, 1, 2], LABELS[:6]).fit(given, labels)
+    assert (given == X).all() and model.get_params() == settings
+    given[:], labels[:] = np.nan, ""
+    assert_same(answer(model, new), expected, 0)
+    assert_same(answer(pickle.loads(pickle.dumps(model)), new), expected, 0)
+
+
+def test_new_series_are_checked(model, X):
+    if not any(hasattr(model, method) for method in ("predict", "transform")):
+        return
+    with pytest.raises(NotFittedError):
+        answer(model, X)
+    model.fit(X, LABELS)
+    with pytest.raises(ValueError, match=r"series 0 has 1 channel.*2"):
+        answer(model, X[:, :, :1])
+    X[3, 4, 1] = np.inf
+    with pytest.raises(ValueError, match=r"series 3 .* time 4, channel 1"):
+        answer(model, X)
+
+
+def test_named_channels_are_matched_by_name(model, X):
+    named = mts.Collection(X.reshape(-1, 2), np.arange(N + 1) * LENGTH, None, ["x", "y"])
+    model.fit(named, LABELS)
+    assert_same(answer(model, named.with_channel_order(("y", "x"))), answer(model, named), 0)
+
+
+@pytest.mark.parametrize("form", [list, mts.as_collection])
+def test_pipelines_searches_and_cross_validation(model, X, form):
+    def score(fitted, X, y):
+        return float(np.sum(answer(fitted[-1], fitted[0].transform(X)) == y if is_classifier(model) else len(X)))
+
+    ragged, folds = form([x[: LENGTH - i % 3] for i, x in enumerate(X)]), KFold(2)
+    pipeline = make_pipeline(mts.Resampler(), model)
+    scores = cross_val_score(pipeline, ragged, LABELS, scoring=score, cv=folds, error_score="raise")
+    assert scores.tolist() == [N / 2, N / 2]
+    step = pipeline.steps[0][0]
+    search = GridSearchCV(pipeline, {f"{step}__length": [LENGTH]}, scoring=score, cv=folds, error_score="raise")
+    resampled = mts.Resampler().fit_transform(ragged)
+    assert_same(answer(search.fit(ragged, LABELS).best_estimator_[-1], resampled), outcome(model, resampled), 0)
+
+
+def test_several_python_threads_at_once(model, X):
+    inputs = [X, X[::-1], X[:8], X[:, :24]]
+    shared = clone(model).fit(X, LABELS)
+    jobs = [lambda Z=Z: outcome(model, Z) for Z in inputs] + [lambda Z=Z: answer(shared, Z * 2) for Z in inputs[:3]]
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda job: job(), jobs))
+    for result, job in zip(found, jobs, strict=True):
+        assert_same(result, job(), 0)
