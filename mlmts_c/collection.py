@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -22,8 +23,8 @@ MISSING = ("error", "drop", "interpolate", "previous")
 class Collection:
     """Series of any lengths with the same channels. Make one with `as_collection`; the constructor checks nothing.
 
-    ``X[i]`` is a (time, channel) array; a slice, positions or a mask give a Collection; ``numpy.asarray(X)`` is the
-    (series, time, channel) array, if the lengths are equal.
+    ``X[i]`` or ``X["name"]`` is a (time, channel) array; a slice, positions or a mask give a Collection;
+    ``numpy.asarray(X)`` is the (series, time, channel) array, if the lengths are equal.
 
     Attributes
     ----------
@@ -77,6 +78,10 @@ class Collection:
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, tuple):
             return self[key[0]] if len(key) == 2 and key[1] is Ellipsis else self.to_array()[key]
+        if isinstance(key, str):
+            if key not in (known := self.names or ()):
+                raise KeyError(f"no series has the name {key!r}{checks.suggestion(key, known)}")
+            key = known.index(key)
         if isinstance(key, (int, np.integer)):
             i = range(len(self))[key]
             return self.values[self.offsets[i] : self.offsets[i + 1]]
@@ -116,11 +121,21 @@ class Collection:
         return Collection(np.ascontiguousarray(values, dtype=np.float64), self.offsets, self.names, channel_names)
 
     def with_channel_order(self, names: tuple[str, ...] | None) -> Collection:
-        """The channels in the order of `names`, where those are this collection's own names in another order."""
-        own = self.channel_names
-        if not own or not names or own == names or sorted(own) != sorted(names) or len(set(own)) < len(own):
+        """The channels in the order of `names`, in any letter case. Channels with other names match by position."""
+        if not self.channel_names or not names or self.channel_names == names or self.n_channels != len(names):
             return self
-        return Collection(self.values.take([own.index(name) for name in names], 1), self.offsets, self.names, names)
+        own, wanted = list(self.channel_names), list(names)
+        if sorted(own) != sorted(wanted):
+            own, wanted = [name.casefold() for name in own], [name.casefold() for name in wanted]
+        if sorted(own) == sorted(wanted) and len(set(own)) == len(own):
+            values = self.values.take([own.index(name) for name in wanted], 1)
+            return Collection(values, self.offsets, self.names, names)
+        if any(name != other and name in wanted for name, other in zip(own, wanted, strict=True)):
+            raise ValueError(
+                f"the channels {', '.join(self.channel_names[:12])} match those of the other series "
+                f"({', '.join(names[:12])}) neither by name nor by position; rename them, or choose with channels="
+            )
+        return self
 
     def by_length(self) -> Iterator[tuple[Ints, Floats]]:
         """For each length: the positions of its series, and their (series, time, channel) array."""
@@ -156,7 +171,7 @@ def offsets_of(lengths: Any) -> Ints:
     return offsets
 
 
-def as_collection(X: Any, *, layout: str = "channels_last", missing: str = "error", **table_options: Any) -> Collection:
+def as_collection(X: Any, *, layout: str | None = None, missing: str = "error", **table_options: Any) -> Collection:
     """Check series and bring them into the one form that the library computes on.
 
     Parameters
@@ -164,7 +179,8 @@ def as_collection(X: Any, *, layout: str = "channels_last", missing: str = "erro
     X : a list or dict of (time, channel) arrays or data frames, where a 1-D array is one channel; a (series, time,
         channel) array; a 2-D array of one-channel series; or a pandas table. Rows of NaN at the end of a series are
         padding, and are dropped.
-    layout : "channels_first" for aeon's (series, channel, time).
+    layout : "channels_first" for aeon's (series, channel, time). By default it is "channels_last", with a warning for
+        a 3-D array that has many more channels than time steps.
     missing : what becomes of any other NaN: an "error"; "drop" its time step; "interpolate" linearly; or repeat the
         "previous" value. Before a channel's first value and after its last, the last two take the nearest one.
     table_options : for pandas tables, the options of `read`.
@@ -174,7 +190,7 @@ def as_collection(X: Any, *, layout: str = "channels_last", missing: str = "erro
     >>> as_collection([[1, np.nan, 3]], missing="interpolate")[0].ravel()
     array([1., 2., 3.])
     """
-    channels_first = checks.choice("layout", layout, LAYOUTS) == "channels_first"
+    channels_first = layout is not None and checks.choice("layout", layout, LAYOUTS) == "channels_first"
     checks.choice("missing", missing, MISSING)
     if is_frame(X):
         if channels_first:
@@ -187,10 +203,30 @@ def as_collection(X: Any, *, layout: str = "channels_last", missing: str = "erro
             raise ValueError("layout is for arrays; a Collection is always (series, time, channel)")
         if len(X) and not table_options:
             return X
-    return checked(_gathered(X, channels_first, {"missing": missing, **table_options}), missing)
+    series = _gathered(X, channels_first, {"missing": missing, **table_options})
+    if layout is None and series.n_channels >= 20 and getattr(X, "ndim", 0) == 3:
+        _doubt_layout(series)
+    return checked(series, missing)
+
+
+def _doubt_layout(X: Collection) -> None:
+    """aeon and sktime keep time on the last axis, and their arrays are valid here too, with another meaning."""
+    if X.n_channels > 2 * X.lengths[0]:
+        warnings.warn(
+            f"the array is read as series of {X.lengths[0]} time step(s) and {X.n_channels} channels. If time is its "
+            'last axis, as in aeon, pass layout="channels_first" to read or as_collection; if not, '
+            'layout="channels_last" silences this',
+            stacklevel=3,
+        )
 
 
 def _gathered(X: Any, channels_first: bool, options: dict[str, Any]) -> Collection:
+    if hasattr(X, "ngroups"):  # pandas' groupby
+        X = dict(iter(X))
+    if isinstance(X, tuple) and len(X) == 2 and isinstance(X[0], Collection):
+        raise TypeError("this is a pair of series and their labels; unpack it, as in X, y = read(path), and pass X")
+    if hasattr(X, "data") and hasattr(X, "classes"):
+        raise TypeError("this is a dataset of series and their classes; pass its .data")
     if isinstance(X, Mapping):
         return _from_list(list(X.values()), [str(name) for name in X], channels_first, options)
     if hasattr(X, "toarray"):
@@ -215,6 +251,13 @@ def is_frame(X: Any) -> bool:
     if type(X) is np.ndarray:
         return False
     return hasattr(X, "columns") or getattr(getattr(X, "index", None), "nlevels", 1) > 1
+
+
+def has_rows_to_order(x: Any) -> bool:
+    """Whether a single series is a table, or a pandas Series with dates or durations as its index."""
+    if type(x) is np.ndarray:
+        return False
+    return is_frame(x) or (hasattr(x, "iloc") and x.index.dtype.kind in "mM")
 
 
 def _refuse_table_options(options: dict[str, Any]) -> None:
@@ -259,10 +302,10 @@ def _from_list(items: list[Any], names: list[str] | None, channels_first: bool, 
     if not items:
         raise ValueError("the collection is empty; it needs at least one series")
     channel_names = None
-    if not channels_first and any(map(is_frame, items)):
+    if not channels_first and any(map(has_rows_to_order, items)):
         from mlmts_c.tables.frames import frames_to_arrays
 
-        items, channel_names = frames_to_arrays(items, names, **options)
+        items, channel_names, _ = frames_to_arrays(items, names, **options)
     elif len(options) > 1:
         _refuse_table_options(options)
     series: list[Any] = []

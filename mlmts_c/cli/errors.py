@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 
 SPELLINGS = {
+    r'use as_collection\(X, (layout="channels_first")\)': r"pass \1",
+    r"\bn_clusters(?= must)": "-k",
+    r"\bcontamination(?= must)": "--share",
     r"\b(id|time|label)=False": r"--\1 none",
     r"\bheader=False": "--header none",
     r"\btime_format=": "--time-format ",

@@ -37,7 +37,7 @@ def read_delimited(
     lines = _first_lines(data, header)
     sep = sep or _separator(lines)
     if sep == " ":  # columns aligned by runs of spaces
-        data = re.sub(rb"(?m)^ | (?=\r?$)", b"", re.sub(rb"[ \t]{2,}|\t", b" ", data))
+        data = re.sub(rb"(?m)^ | (?=\r?$)|(?<=^#) ", b"", re.sub(rb"[ \t]{2,}|\t", b" ", data))
         lines = _first_lines(data, header)
     rows = list(_records(lines, sep))
     heading = find_heading([(first, cells) for first, _, cells in rows], header)

@@ -56,7 +56,8 @@ def find_heading(rows: list[tuple[int, list[str]]], header: int | bool | None) -
     if header is False or (header is None and not _is_header(number, names, below)):
         return Heading([str(j) for j in range(len(names))], number, has_header=False)
     names = [" ".join(name.split()) for name in names]
-    names[0] = "" if names[0] == "Unnamed: 0" else names[0].removeprefix("#").strip()
+    names = ["" if name.startswith("Unnamed: ") else name for name in names]  # pandas' word for no heading
+    names[0] = names[0].removeprefix("#").strip()
     if width == len(names) + 1:
         return Heading([*names, ""], number + 1, has_header=True, short=True)
     return Heading(names if filled(names[width:]) else names[:width], number + 1, has_header=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from mlmts_c import checks
 from mlmts_c.collection import Collection, as_collection
 from mlmts_c.io.errors import parsing
 from mlmts_c.tables.labels import LABEL_ITEMS, SERIES_ITEMS, labels_for
+
+TIME_ITEMS = ("time", "times", "timestamps")
 
 
 def load_arrays(path: Path) -> dict[str, Any]:
@@ -25,26 +28,49 @@ def read_numpy(
     key: str | None = None,
     label: str | None = None,
     series: str | None = None,
-    layout: str = "channels_last",
+    layout: str | None = None,
     missing: str = "error",
 ) -> tuple[Collection, Any]:
     """One array of all the series, with or without one of labels; or one array for each series."""
     arrays = load_arrays(path)
     if label is None and len(arrays) > 1:
-        label = next((name for name in arrays if name.lower() in LABEL_ITEMS and name != key), None)
-        if label and key is None and all(array.ndim == 1 for array in arrays.values()):
-            raise ValueError(f"the array {label!r} may be labels or a series; pass label={label!r} or label=False")
+        label = _label_item(arrays, key)
     y = arrays.pop(checks.choice("label", label, arrays)) if label else None
     if key is None and len(arrays) == 1 and (y is not None or path.suffix.lower() == ".npy"):
         [key] = arrays
     elif key is None:
-        whole = [name for name, a in arrays.items() if a.ndim == 3 or (a.ndim == 2 and name.lower() in SERIES_ITEMS)]
-        if len(whole) > 1 or (not whole and any(name.lower().startswith(("x_t", "y_t")) for name in arrays)):
-            raise ValueError(f"it holds several arrays ({', '.join(arrays)}); choose with key= and label=")
-        key = next(iter(whole), None)
+        key = _series_item(arrays)
     data = arrays if key is None else _oriented(arrays[checks.choice("key", key, arrays)], series)
     X = as_collection(data, layout=layout, missing=missing)
     return X, None if y is None else labels_for(X, y)
+
+
+def _label_item(arrays: dict[str, Any], key: str | None) -> str | None:
+    """The name of the labels: y beside X, y_train beside X_train, or the second array of savez(file, X, y)."""
+    if list(arrays) == ["arr_0", "arr_1"] and arrays["arr_1"].ndim == 1 < arrays["arr_0"].ndim:
+        return None if key == "arr_1" else "arr_1"
+    twins = {
+        re.sub(f"(^|_)({'|'.join(SERIES_ITEMS)})($|_)", rf"\1{word}\3", key or "", flags=re.I) for word in LABEL_ITEMS
+    }
+    names = [name for name in arrays if name != key and arrays[name].shape[1:] in ((), (1,))]
+    for known in ({twin.lower() for twin in twins}, LABEL_ITEMS):
+        if label := next((name for name in names if name.lower() in known), None):
+            if key is None and all(array.ndim == 1 for array in arrays.values()):
+                raise ValueError(f"the array {label!r} may be labels or a series; pass label={label!r} or label=False")
+            return label
+    return None
+
+
+def _series_item(arrays: dict[str, Any]) -> str | None:
+    """The name of the array that holds all the series, or None if each array is one."""
+    whole = [name for name, a in arrays.items() if a.ndim == 3 or (a.ndim == 2 and name.lower() in SERIES_ITEMS)]
+    if whole:  # no other array that may hold series is left out in silence
+        doubt = len(whole) > 1 or sum(a.ndim >= arrays[whole[0]].ndim for a in arrays.values()) > 1
+    else:
+        doubt = any(name.lower().startswith(("x_t", "y_t")) or name.lower() in TIME_ITEMS for name in arrays)
+    if doubt:
+        raise ValueError(f"it holds several arrays ({', '.join(arrays)}); choose with key= and label=")
+    return next(iter(whole), None)
 
 
 def _oriented(array: Any, series: str | None) -> Any:

@@ -13,7 +13,7 @@ from rdata.conversion import convert
 from rdata.parser import RObject, RObjectType, parse_file
 
 from mlmts_c import checks
-from mlmts_c.collection import Collection, as_collection, label
+from mlmts_c.collection import Collection, as_collection, is_frame, label
 from mlmts_c.io.errors import parsing
 from mlmts_c.tables.labels import LABEL_ITEMS, SERIES_ITEMS, labels_for
 
@@ -73,9 +73,13 @@ class Value:
         import pandas as pd
 
         columns = []
-        for column in self.items():
+        for name, column in zip(self.text("names"), self.items(), strict=True):
+            if column.type == RObjectType.VEC and any(item.is_frame for item in column.items()):
+                raise ValueError(f"the column {name!r} holds data frames; unnest it in R first")
+            if (cells := column.array()).size > len(cells):
+                raise ValueError(f"the column {name!r} is a matrix; flatten it in R with do.call(data.frame, x)")
             unit = {"Date": "D", "POSIXct": "s"}.get(next(iter(column.text("class")), ""))
-            columns.append(pd.to_datetime(column.array(), unit=unit) if unit else column.array())
+            columns.append(pd.to_datetime(cells, unit=unit) if unit else cells.ravel())
         frame = pd.DataFrame(dict(enumerate(columns)), index=self.text("row.names") or None)
         return frame.set_axis(self.text("names"), axis=1)
 
@@ -137,6 +141,8 @@ def _series(value: Value, options: dict[str, Any]) -> tuple[Collection, Any]:
     if value.is_frame or (value.type in NUMERIC and not _is_cube(value)):
         from mlmts_c.tables.frames import from_pandas
 
+        if not value.is_frame and {"ts", "zoo"}.intersection(value.text("class")):  # their rows are times
+            options.setdefault("series", "single")
         return from_pandas(value.frame() if value.is_frame else _matrix_as_frame(value), **options)
     if value.type in NUMERIC:
         X = as_collection(value.array(), **options)
@@ -152,10 +158,16 @@ def _series(value: Value, options: dict[str, Any]) -> tuple[Collection, Any]:
     channel_names = {tuple(item.axis_names(channel_axis) or ()) for item in items}
     as_table = _matrix_as_frame if channel_axis and _names_matter(channel_names) else Value.array
     series = [item.frame() if item.is_frame else as_table(item) for item in items]
+    shared, y = channel_names.pop() if len(channel_names) == 1 else None, None
+    if channel_axis and all(map(is_frame, series)):
+        from mlmts_c.tables.frames import frames_to_arrays
+
+        options.pop("layout", None)
+        series, taken, y = frames_to_arrays(series, names, **options)
+        shared, options = tuple(taken or ()), {}
     distinct = names and len(set(names)) == len(names)
     X = as_collection(dict(zip(names, series, strict=True)) if names and distinct else series, **options)
-    shared = channel_names.pop() if len(channel_names) == 1 else None
-    return Collection(X.values, X.offsets, names, X.channel_names or shared or None), None
+    return Collection(X.values, X.offsets, names, X.channel_names or shared or None), y
 
 
 def _names_matter(column_names: set[tuple[str, ...]]) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 from mlmts_c import checks
 from mlmts_c.collection import MISSING, Collection, as_collection
-from mlmts_c.io.folder import format_of, series_files, series_names
+from mlmts_c.io.folder import format_of, is_one_table, series_files, series_names
 from mlmts_c.tables.labels import as_labels
 
 TABLES = dict.fromkeys((".csv", ".tsv", ".txt", ".tab", ".dat"), "delimited.read_delimited") | {
@@ -80,6 +80,8 @@ def _take_options(reader: Callable[..., Any], options: dict[str, Any]) -> dict[s
 
 def _read_file(path: Path, options: dict[str, Any]) -> tuple[Collection, Any]:
     extension = f".{str(options.pop('format')).lower().lstrip('.')}" if "format" in options else format_of(path)
+    if extension == ".parquet":
+        return _read_parquet(path, None, options)
     reader = _reader(extension)
     own = _take_options(reader, options)
     if extension not in TABLES:
@@ -94,12 +96,30 @@ def _read_file(path: Path, options: dict[str, Any]) -> tuple[Collection, Any]:
     return from_table(reader(path, **own), settings)
 
 
+def _read_parquet(path: Path, parts: list[Path] | None, options: dict[str, Any]) -> tuple[Collection, Any]:
+    from mlmts_c.io.sheets import parquet_frame
+    from mlmts_c.tables.frames import from_columns
+    from mlmts_c.tables.table import Options
+
+    settings = Options.of(options)
+    X, y = from_columns(parquet_frame(path, parts), settings)
+    keys = {folder.partition("=")[0] for part in parts or [] for folder in part.parent.parts if "=" in folder}
+    if settings.channels is None and (taken := keys.intersection(X.channel_names or ())):
+        raise ValueError(
+            f"the table is partitioned by {min(taken)!r}; name it with id=, time= or label=, leave it out with "
+            "ignore=, or list the channels with channels="
+        )
+    return X, y
+
+
 def _read_folder(folder: Path, options: dict[str, Any]) -> tuple[Collection, Any]:
     from mlmts_c.io.npy import load_arrays
     from mlmts_c.tables.forms import from_table
     from mlmts_c.tables.table import Options, stacked
 
     files = series_files(folder, options.pop("pattern", None), [*TABLES, ".npy"])
+    if is_one_table(folder, files):
+        return _read_parquet(folder, files, options)
     names, extension = series_names(files), format_of(files[0])
     reader = _reader(extension) if extension in TABLES else lambda path: next(iter(load_arrays(path).values()))
     own, parts = _take_options(reader, options), []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 
@@ -16,15 +17,28 @@ from mlmts_c.tables.frames import table_of
 from mlmts_c.tables.numbers import is_number
 from mlmts_c.tables.table import Table
 
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
 
 def read_parquet(path: Path) -> Table:
+    return table_of(parquet_frame(path))
+
+
+def parquet_frame(path: Path, parts: list[Path] | None = None) -> Any:
+    """A file as a data frame; or the `parts` of a folder, whose subfolders such as id=007 give columns of text."""
     import pyarrow.parquet
 
     with parsing("a Parquet file"):
-        table = pyarrow.parquet.ParquetFile(path).read()
+        tables = []
+        for part in parts or [Path()]:
+            table = pyarrow.parquet.ParquetFile(path / part).read()
+            for name, equals, text in (unquote(folder).partition("=") for folder in part.parent.parts):
+                if equals and name not in table.column_names:
+                    table = table.append_column(name, pa.repeat(None if text == HIVE_NULL else text, len(table)))
+            tables.append(table)
+        table = pa.concat_tables(tables, promote_options="permissive") if parts else tables[0]
         table.validate(full=True)
-        frame = table.to_pandas()
-    return table_of(frame)
+        return table.to_pandas()
 
 
 def read_xlsx(path: Path, *, sheet: str | None = None, header: int | bool | None = None) -> Table:

@@ -32,6 +32,8 @@ def assemble(rows: Rows, missing: str = "error", duplicates: str = "error") -> C
     cells = steps * len(rows.channels.texts) + rows.channels.codes if rows.channels else steps
     values, source = rows.values, np.arange(len(cells))  # source: the user's row behind each of ours
     if not (cells[1:] > cells[:-1]).all():
+        if times.wraps:
+            _refuse_wrapped(rows, times)
         values, source = _ordered(replace(rows, times=times), cells, duplicates)
     if rows.channels:
         values, source = _spread(values, source, steps[source], rows.channels)
@@ -47,9 +49,28 @@ def assemble(rows: Rows, missing: str = "error", duplicates: str = "error") -> C
     return checked(Collection(np.ascontiguousarray(values), offsets, rows.names, channel_names), missing, place)
 
 
+def _groups(rows: Rows) -> Ints:
+    return rows.series * len(rows.channels.texts) + rows.channels.codes if rows.channels else rows.series
+
+
+def _refuse_wrapped(rows: Rows, times: Times) -> None:
+    """Rows that are in order but for a leap across the whole clock or century would be sorted into a wrong order."""
+    groups = _groups(rows)
+    order = np.argsort(groups, kind="stable")
+    strides = np.diff(times.ticks[times.ranks[order]]) * (np.diff(groups[order]) == 0)
+    against = strides * (1 if np.sign(strides).sum() >= 0 else -1) < 0
+    if against.any() and (np.abs(strides[against]) > times.ticks[-1] / 2).all():
+        before, after = order[int(against.argmax()) :][:2].tolist()
+        raise ValueError(
+            f"{label('series', rows.series[after], rows.names)} leaps from {times.text(times.ranks[before])} to "
+            f"{times.text(times.ranks[after])} ({rows.place(after)}), as if into another day or century; give the "
+            "times their full dates, or take the rows in their order with time=False and that column in ignore="
+        )
+
+
 def _running_count(rows: Rows) -> Ints:
     """How many earlier rows have the same series and channel."""
-    groups = rows.series * len(rows.channels.texts) + rows.channels.codes if rows.channels else rows.series
+    groups = _groups(rows)
     order = np.argsort(groups, kind="stable")
     starts = _run_starts(groups[order])
     counts = np.empty_like(order)

@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from mlmts_c.arrays import Floats
-from mlmts_c.collection import Collection, as_collection, is_frame, label, offsets_of
+from mlmts_c.collection import Collection, as_collection, has_rows_to_order, label, offsets_of
 from mlmts_c.tables.arrow import TEXT, is_text
 from mlmts_c.tables.forms import from_table
+from mlmts_c.tables.roles import find_roles, is_no_channel
 from mlmts_c.tables.table import Keys, Options, Table, matching_order
 
 
@@ -23,22 +24,30 @@ def from_pandas(frame: Any, **options: Any) -> tuple[Collection, Any]:
         raise ValueError(f"the table is empty: its shape is {frame.shape}")
     if frame.columns.nlevels > 1:
         return _from_column_levels(frame, options), None
-    if frame.dtypes.iloc[0] == np.object_ and np.ndim(frame.iloc[0, 0]) == 1:
-        return _from_nested(frame, settings.missing), None
-    if _is_bare(frame) and options.keys() <= {"missing"}:
+    if _is_bare(frame) and options.keys() <= {"missing"} and not _nested_columns(frame):
         return as_collection(frame.to_numpy(), missing=settings.missing), None
-    return from_table(table_of(frame), settings)
+    return from_columns(frame, settings)
+
+
+def from_columns(frame: Any, options: Options) -> tuple[Collection, Any]:
+    nested = _nested_columns(frame)
+    return _from_nested(frame, nested, options) if nested else from_table(table_of(frame), options)
+
+
+def _nested_columns(frame: Any) -> list[int]:
+    kinds = frame.dtypes if len(frame) else []
+    return [j for j, kind in enumerate(kinds) if kind == np.object_ and np.ndim(frame.iat[0, j]) == 1]
 
 
 def frames_to_arrays(
     frames: Sequence[Any], names: Sequence[str] | None, **options: Any
-) -> tuple[list[Floats], Sequence[str] | None]:
-    """Each frame as a (time, channel) array, and the channels' names. Columns are matched by name."""
+) -> tuple[list[Floats], Sequence[str] | None, Any]:
+    """Each frame as a (time, channel) array, the channels' names, and any labels. Columns are matched by name."""
     import pandas as pd
 
-    chosen = [i for i, frame in enumerate(frames) if is_frame(frame)]
+    chosen = [i for i, frame in enumerate(frames) if has_rows_to_order(frame)]
     labels = [label("series", i, names) for i in chosen]
-    parts = [_as_pandas(frames[i]) for i in chosen]
+    parts = [x.to_frame(0) if getattr(x, "ndim", 2) == 1 else _as_pandas(x) for x in (frames[i] for i in chosen)]
     columns, arrays = parts[0].columns, list(frames)
     for k, part in enumerate(parts):
         if part.empty:
@@ -60,12 +69,12 @@ def frames_to_arrays(
     numbered = columns.dtype.kind == "i"
     if numbered and not options.keys() - {"missing"}:
         options["channels"] = table.names[table.n_index :]
-    X, _ = from_table(table, Options.of(options))
+    X, y = from_table(table, Options.of(options))
     if len(X) > len(parts):
         raise ValueError("each frame in a list is one series, but these hold several ids; join them with pandas.concat")
     for i, series in zip(chosen, X, strict=True):
         arrays[i] = series
-    return arrays, None if numbered else X.channel_names
+    return arrays, None if numbered else X.channel_names, y
 
 
 def table_of(frame: Any, blanks: bool = False) -> Table:
@@ -129,15 +138,28 @@ def _row_names(frame: Any) -> list[str] | None:
     return None if frame.index.dtype.kind in "iu" and frame.index.name is None else _names(frame.index)
 
 
-def _from_nested(frame: Any, missing: str) -> Collection:
-    """sktime's nested frames: a row for each series, a column for each channel, and a whole sequence in each cell."""
-    names, series = _row_names(frame), []
-    for i, row in enumerate(frame.to_numpy()):
-        if len({np.shape(cell) for cell in row}) > 1:
+def _from_nested(frame: Any, nested: list[int], options: Options) -> tuple[Collection, Any]:
+    """A row for each series and a whole sequence in a cell, as in sktime's nested frames; read as a long table."""
+    import pandas as pd
+
+    names, cells = _row_names(frame), frame.iloc[:, nested].to_numpy()
+    for i, row in enumerate(cells):
+        if len(shapes := {np.shape(cell) for cell in row}) > 1 or len(shape := shapes.pop()) != 1 or not shape[0]:
             raise ValueError(f"the cells of {label('series', i, names)} are not sequences of one length")
-        series.append(np.column_stack(list(row)))
-    X = as_collection(series, missing=missing)
-    return Collection(X.values, X.offsets, names, _names(frame.columns))
+    owners = np.repeat(np.arange(len(frame)), [len(cell) for cell in cells[:, 0]])
+    columns = [
+        np.concatenate(list(column)) if j in nested else column.array.take(owners)
+        for j, (_, column) in enumerate(frame.items())
+    ]
+    table = table_of(pd.DataFrame(dict(enumerate(columns))).set_axis(frame.columns, axis=1), blanks=True)
+    roles = find_roles(table, options)
+    if options.channels is None and all(j in nested and not is_no_channel(table.names[j]) for j in roles.rest):
+        options = replace(options, channels=[table.names[j] for j in roles.rest] or None)
+    ids = table.keys(roles.id, "id").texts if roles.id else []
+    names = ids if len(ids) == len(frame) else names
+    parts = Keys(owners, names or [str(i) for i in range(len(frame))])
+    X, y = from_table(replace(table, place=lambda row: f"row {owners[row]}", parts=parts), options)
+    return Collection(X.values, X.offsets, names if len(X) == len(frame) else X.names, X.channel_names), y
 
 
 def _from_column_levels(frame: Any, options: dict[str, Any]) -> Collection:

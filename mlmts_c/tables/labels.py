@@ -11,7 +11,7 @@ from mlmts_c.collection import Collection
 
 # What the series and their labels are called in files that hold several named objects.
 SERIES_ITEMS = ("data", "x", "series")
-LABEL_ITEMS = ("classes", "class", "labels", "label", "y")
+LABEL_ITEMS = ("classes", "class", "labels", "label", "y", "target", "targets")
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+([eE][-+]?[0-9]{1,2})?)?")
 
 

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ DATE = re.compile(
     re.IGNORECASE,
 )
 CLOCK = re.compile(r"(\d+ days? )?\d{1,3}:\d\d(:\d\d([.,]\d+)?)?$")
+COMPACT = {6: "M", 8: "D", 10: "h", 12: "m", 14: "s"}  # the unit of a date of so many digits
 COUNTED = re.compile(r"([^\W\d]+[ ._-]?)(\d{1,15})$")
 
 
@@ -33,9 +34,10 @@ class Times:
     ranks: Ints  # each row's position in `ticks`
     ticks: Floats  # the distinct times, rising
     text: Callable[[int], str]  # a tick, as the user wrote it
+    wraps: bool = False  # times of day begin again at midnight, and two-digit years with the century
 
     def take(self, rows: Any) -> Times:
-        return Times(self.ranks[rows], self.ticks, self.text)
+        return replace(self, ranks=self.ranks[rows])
 
 
 def counted_times(ranks: Ints) -> Times:
@@ -71,7 +73,18 @@ def parse_times(codes: Ints, cells: Any, reader: NumberReader, time_format: str 
     if not (finite := np.isfinite(points)).all():
         raise BadCell(int(finite.argmin()), f"{cells[int(finite.argmin())].as_py()!r} is not a time")
     ticks, first, ranks = np.unique(points, return_index=True, return_inverse=True)
-    return Times(ranks[codes], (ticks - ticks[0]).astype(np.float64), lambda rank: str(cells[int(first[rank])]))
+    ticks = (ticks - ticks[0]).astype(np.float64)
+    return Times(ranks[codes], ticks, lambda rank: str(cells[int(first[rank])]), _may_wrap(cells, ticks))
+
+
+def _may_wrap(cells: Any, ticks: Floats) -> bool:
+    """Whether the times lack their day or their century, and span more than half of one."""
+    if pa.types.is_time(cells.type):
+        return bool(ticks[-1] > np.timedelta64(12, "h") / np.timedelta64(1, cells.type.unit))
+    first = cells[0].as_py() if is_text(cells) else ""
+    if CLOCK.match(first):
+        return bool(12 * 3600 < ticks[-1] < 24 * 3600)
+    return bool(DATE.match(first)) and not re.search(r"\d{4}", first) and ticks[-1] > 35 * 365
 
 
 def _points(cells: Any, reader: NumberReader, time_format: str | None) -> Any:
@@ -80,7 +93,7 @@ def _points(cells: Any, reader: NumberReader, time_format: str | None) -> Any:
     if pa.types.is_temporal(cells.type):
         return to_numpy(cells.view(pa.int64() if cells.type.bit_width == 64 else pa.int32()), np.int64)
     if not is_text(cells):
-        return to_numpy(cells, np.int64 if pa.types.is_integer(cells.type) else np.float64)
+        return _compact_dates(to_numpy(cells, np.int64 if pa.types.is_integer(cells.type) else np.float64))
     first = cells[0].as_py()
     if time_format or DATE.match(first):
         return _calendar(_dates(cells, time_format))
@@ -102,11 +115,16 @@ def _points(cells: Any, reader: NumberReader, time_format: str | None) -> Any:
 
 
 def _compact_dates(numbers: Floats) -> Any:
-    """20240131 and 20240201 are a day apart."""
-    if ((numbers >= 1900_01_01) & (numbers <= 2100_12_31) & (numbers == np.rint(numbers))).all():
+    """20240131 and 20240201 are a day apart, as 202312 and 202401 are a month; hours to seconds may follow."""
+    unit = next((unit for digits, unit in COMPACT.items() if 19 <= numbers[0] / 10 ** (digits - 2) < 21), None)
+    if unit and numbers.max() < 1.2 * numbers.min() and (numbers == np.rint(numbers)).all():
         with suppress(ValueError):
-            days = [f"{n // 10000}-{n // 100 % 100:02}-{n % 100:02}" for n in numbers.astype(np.int64).tolist()]
-            return _working_days(np.array(days, "datetime64[D]"))
+            stamps = [
+                f"{s[:4]}-{s[4:6]}-{s[6:8]}T{s[8:10]}:{s[10:12]}:{s[12:]}".rstrip("-T:")
+                for s in map(str, numbers.astype(np.int64).tolist())
+            ]
+            dates = np.array(stamps, f"datetime64[{unit}]")
+            return _working_days(dates) if unit == "D" else dates.astype(np.int64)
     return numbers
 
 
@@ -148,14 +166,17 @@ def _dates(cells: Any, time_format: str | None) -> Any:
         raise BadCell(bad, f"{texts[bad][:40]!r} is not a date of the form {formats[0]}; mend it, or pass time_format=")
     if not whole[0].equals(whole[-1]):
         bad = int((whole[0] != whole[-1]).argmax())
+        doubt = "end in a year or a day" if texts[bad][0].isalpha() else "have the day or the month first"
         cure = " or ".join(f'time_format="{spelling}"' for spelling in formats)
-        raise BadCell(bad, f"{texts[bad]!r} may have the day or the month first; pass {cure}", ambiguous=True)
+        raise BadCell(bad, f"{texts[bad]!r} may {doubt}; pass {cure}", ambiguous=True)
     return pa.array(whole[0].tz_localize(None))
 
 
 def _possible_formats(text: str) -> list[str]:
     if re.match(r"\d{4}-\d\d", text) and not text.upper().endswith("M"):
         return ["ISO8601"]
+    if short := re.fullmatch(r"([A-Za-z]+)([-., ]+)\d\d", text):  # Jan-24, as Excel shows a month or a day
+        return [f"{'%b' if len(short[1]) == 3 else '%B'}{short[2]}{rest}" for rest in ("%y", "%d")]
     parts = re.fullmatch(r"\d{1,2}([-/.])\d{1,2}\1(\d{4}|\d\d)(?:([ T,]+)\d+:\d\d(:\d\d)?(\.\d+)?( ?[AP]M)?)?", text)
     if not parts:
         return ["mixed"]  # the year comes first, or the month has its name
