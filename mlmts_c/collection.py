@@ -16,6 +16,8 @@ from mlmts_c.arrays import Floats, Ints
 # Squares, and sums of many of them, must stay within float64.
 LARGEST_MAGNITUDE = 1e150
 SMALLEST_SCALE = 1e-150
+MANY_CHANNELS = 20  # from here on, the last axis may well be time
+PRECOMPUTED = 'use metric="precomputed"'
 LAYOUTS = ("channels_last", "channels_first")
 MISSING = ("error", "drop", "interpolate", "previous")
 
@@ -23,7 +25,7 @@ MISSING = ("error", "drop", "interpolate", "previous")
 class Collection:
     """Series of any lengths with the same channels. Make one with `as_collection`; the constructor checks nothing.
 
-    ``X[i]`` or ``X["name"]`` is a (time, channel) array; a slice, positions or a mask give a Collection;
+    ``X[i]`` or ``X["name"]`` is a (time, channel) array; a slice, positions, names or a mask give a Collection;
     ``numpy.asarray(X)`` is the (series, time, channel) array, if the lengths are equal.
 
     Attributes
@@ -79,9 +81,7 @@ class Collection:
         if isinstance(key, tuple):
             return self[key[0]] if len(key) == 2 and key[1] is Ellipsis else self.to_array()[key]
         if isinstance(key, str):
-            if key not in (known := self.names or ()):
-                raise KeyError(f"no series has the name {key!r}{checks.suggestion(key, known)}")
-            key = known.index(key)
+            key = self._position(key)
         if isinstance(key, (int, np.integer)):
             i = range(len(self))[key]
             return self.values[self.offsets[i] : self.offsets[i + 1]]
@@ -93,12 +93,23 @@ class Collection:
             return Collection(
                 values, offsets - first if first else offsets, self.names and self.names[key], self.channel_names
             )
+        if isinstance(key, list) and key and isinstance(key[0], str):
+            key = [self._position(name) for name in key]
         chosen = np.arange(len(self))[key]
         lengths = self.lengths[chosen]
         offsets = offsets_of(lengths)
         rows = np.arange(offsets[-1]) + np.repeat(self.offsets[chosen] - offsets[:-1], lengths)
         names = self.names and [self.names[i] for i in chosen]
         return Collection(self.values.take(rows, axis=0), offsets, names, self.channel_names)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: i for i, name in reversed(list(enumerate(self.names or ())))}
+
+    def _position(self, name: str) -> int:
+        if name not in self._positions:
+            raise KeyError(f"no series has the name {name!r}{checks.suggestion(name, self._positions)}")
+        return self._positions[name]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         array = np.asarray(self.to_array(), dtype=dtype)
@@ -155,7 +166,7 @@ class Collection:
 
 
 def label(kind: str, i: int, names: Sequence[str] | None) -> str:
-    return f"{kind} {i} ({names[i]!r})" if names else f"{kind} {i}"
+    return f"{kind} {i} ({names[i]!r})" if names and names[i] != str(i) else f"{kind} {i}"
 
 
 def unequal_lengths(purpose: str, first: str, first_length: int, other: str, other_length: int) -> ValueError:
@@ -204,18 +215,18 @@ def as_collection(X: Any, *, layout: str | None = None, missing: str = "error", 
         if len(X) and not table_options:
             return X
     series = _gathered(X, channels_first, {"missing": missing, **table_options})
-    if layout is None and series.n_channels >= 20 and getattr(X, "ndim", 0) == 3:
-        _doubt_layout(series)
+    if layout is None and series.n_channels >= MANY_CHANNELS and getattr(X, "ndim", 0) == 3:
+        cure = 'pass layout="channels_first" to read or as_collection; if not, layout="channels_last" silences this'
+        _doubt_layout(series, cure)
     return checked(series, missing)
 
 
-def _doubt_layout(X: Collection) -> None:
+def _doubt_layout(X: Collection, cure: str) -> None:
     """aeon and sktime keep time on the last axis, and their arrays are valid here too, with another meaning."""
-    if X.n_channels > 2 * X.lengths[0]:
+    if X.n_channels > 2 * X.lengths.max():
         warnings.warn(
-            f"the array is read as series of {X.lengths[0]} time step(s) and {X.n_channels} channels. If time is its "
-            'last axis, as in aeon, pass layout="channels_first" to read or as_collection; if not, '
-            'layout="channels_last" silences this',
+            f"the data is read as series of {X.lengths[0]} time step(s) and {X.n_channels} channels. If time is the "
+            f"last axis, as in aeon, {cure}",
             stacklevel=3,
         )
 
@@ -243,7 +254,10 @@ def _gathered(X: Any, channels_first: bool, options: dict[str, Any]) -> Collecti
 
 def as_pair(x: Any, y: Any) -> Collection:
     """Two series as one collection."""
-    return checked(_from_list([x, y], None, False, {}))
+    pair = _from_list([x, y], None, False, {})
+    if pair.values.shape[1] >= MANY_CHANNELS:
+        _doubt_layout(pair, "pass x.T and y.T")
+    return checked(pair)
 
 
 def is_frame(X: Any) -> bool:
@@ -286,16 +300,29 @@ def _from_array(array: Any, channels_first: bool) -> Collection:
         raise ValueError(
             f"a collection is a (series, time, channel) array, or 2-D for one channel, but the shape is {array.shape}. "
             "Reshape your data; for a single series x, pass [x]"
+            + f", and for distances {PRECOMPUTED}"
+            * (array.ndim == 1)
         )
     if 0 in array.shape:
         raise ValueError(f"the collection is empty: its shape is {array.shape}")
     if array.ndim == 2:
+        if _is_distance_matrix(array):
+            raise ValueError(
+                f"the {array.shape} array is symmetric with a zero diagonal, as distances are; {PRECOMPUTED} or, if "
+                "its rows are series, pass X[:, :, None]"
+            )
         array = array[:, :, None]
     elif channels_first:
         array = array.transpose(0, 2, 1)
     n, length, d = array.shape
     values = np.require(array, np.float64, ["C", "A", "E"]).reshape(-1, d)
     return Collection(values, np.arange(n + 1, dtype=np.int64) * length)
+
+
+def _is_distance_matrix(array: Any) -> bool:
+    if not len(array) == array.shape[1] > 3 or array.diagonal().any() or not array.min() == 0 < array.max():
+        return False
+    return np.allclose(array[:64], array[:, :64].T, rtol=1e-6, atol=0)
 
 
 def _from_list(items: list[Any], names: list[str] | None, channels_first: bool, options: dict[str, Any]) -> Collection:

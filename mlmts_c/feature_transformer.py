@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any, Self
 
 import numpy as np
-from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from mlmts_c.collection import Collection
 from mlmts_c.estimator import SeriesEstimator
 from mlmts_c.measures.table import Metric, get_feature_measure
+from mlmts_c.named_rows import named_rows
 from mlmts_c.threads import using_threads
 
 
@@ -79,11 +79,4 @@ class FeatureTransformer(TransformerMixin, SeriesEstimator):
 
     def _transform(self, X: Collection) -> Any:
         with using_threads(self.n_jobs):
-            values = self.measure_.features(X)
-        output = getattr(self, "_sklearn_output_config", {}).get("transform") or get_config()["transform_output"]
-        if output != "pandas" or X.names is None:
-            return values
-        import pandas as pd
-
-        # Otherwise scikit-learn would reuse the input's index, which in a long table counts times and not series.
-        return pd.DataFrame(values, index=list(X.names), copy=False)
+            return named_rows(self, self.measure_.features(X), X)

@@ -9,15 +9,17 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OutlierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
+from mlmts_c.classify.votes import nearest_in, query_distances
 from mlmts_c.collection import Collection
 from mlmts_c.depth import SpectralDepth
 from mlmts_c.estimator import SeriesEstimator
 from mlmts_c.measures import Metric
 from mlmts_c.measures.table import get_feature_measure
-from mlmts_c.pairwise.distances import Computed
+from mlmts_c.pairwise.distances import Computed, Given
 from mlmts_c.threads import using_threads
 
 
@@ -47,7 +49,7 @@ class OutlierDetector(OutlierMixin, SeriesEstimator):
             self.scores_ = self._fit_scores(X)
         order = np.argsort(self.scores_, kind="stable")
         count, self.offset_ = _cut(self.scores_[order], self.contamination)
-        self.outliers_, self.names_ = order[:count], X.names
+        self.outliers_, self.names_ = order[:count], getattr(X, "names", None)
         self._positions = {digest: i for i, digest in enumerate(_digests(X))}
         return self
 
@@ -157,7 +159,8 @@ class DistanceOutlierDetector(OutlierDetector):
 
     Parameters
     ----------
-    metric, metric_params : a name from `metrics()` or a function, and its parameters.
+    metric, metric_params : a name from `metrics()` or a function, and its parameters. With "precomputed", `fit` takes
+        a square or condensed matrix, and the other methods the (new, training) matrix.
     n_neighbors : None for the mean distance to all other series, which ranks as the row sums of López-Oriona and
         Vilar (2023) do; or the number of nearest series to average over, which suits data with several normal groups.
     contamination, n_jobs : as in `QCDOutlierDetector`.
@@ -181,13 +184,29 @@ class DistanceOutlierDetector(OutlierDetector):
         self.contamination = contamination
         self.n_jobs = n_jobs
 
+    def _training_series(self, X: Any) -> Any:
+        return query_distances(X, self.metric_params) if self._precomputed else super()._training_series(X)
+
+    def _new_series(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return query_distances(X, None, len(self.scores_)) if self._precomputed else super()._new_series(X)
+
+    def _given_scores(self, D: Any, own: bool) -> Floats:
+        if self.n_neighbors is not None:
+            return -nearest_in(D, int(self.n_neighbors), skip_self=own)[0].mean(axis=1)
+        return -D.sum(axis=1) / (D.shape[1] - own)
+
     def _fit_scores(self, X: Collection) -> Floats:
         if self.n_neighbors is not None:
             checks.integer("n_neighbors", self.n_neighbors, 1, len(X) - 1)
+        if self._precomputed:
+            return self._given_scores(Given(X).values, own=True)
         self.metric_ = self._fit_metric(X)
         return self._score_new(None)
 
     def _score_new(self, X: Collection | None) -> Floats:
+        if self._precomputed:
+            return self._given_scores(X, own=False)
         if self.n_neighbors is not None:
             return -self.metric_.neighbors(X, self.n_neighbors)[0].mean(axis=1)
         n = len(self.metric_)

@@ -217,3 +217,57 @@ def test_several_python_threads_at_once(model, X):
         found = list(pool.map(lambda job: job(), jobs))
     for result, job in zip(found, jobs, strict=True):
         assert_same(result, job(), 0)
+
+
+def test_a_distance_matrix_is_never_taken_for_series(model, X):
+    for D in (mts.pdist(X), mts.cdist(X, X)):
+        with pytest.raises(ValueError, match='metric="precomputed"'):
+            model.fit(D, LABELS)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        mts.KNeighborsClassifier(3),
+        mts.DistanceOutlierDetector(),
+        mts.DistanceOutlierDetector(n_neighbors=2),
+        mts.KMedoids(3),
+        mts.AgglomerativeClustering(3),
+        mts.DBSCAN(),
+    ],
+    ids=repr,
+)
+def test_precomputed_distances_give_the_same_result(model, X):
+    new = np.concatenate([X[:3], X[:4] * 1.5])
+    expected = answer(clone(model).fit(X, LABELS), new)
+    for D in (mts.pdist(X), mts.cdist(X, X)):
+        given = clone(model).set_params(metric="precomputed").fit(D, LABELS)
+        assert_same(answer(given, mts.cdist(new, X)), expected, 1e-14)
+
+
+@pytest.mark.parametrize("model", [mts.FeatureTransformer(), mts.KMedoids(1)], ids=repr)
+@pytest.mark.parametrize("names", [["b", "a"], None])
+def test_pandas_output_has_a_row_for_each_series(model, X, names):
+    table = pd.DataFrame({"time": range(LENGTH), "x": X[0, :, 0]})
+    table = pd.concat([table.assign(id=name) for name in names]) if names else table
+    assert clone(model).set_output(transform="pandas").fit_transform(table).index.tolist() == (names or [0])
+
+
+USES_OF_LABELS = [
+    lambda X, y: mts.KNeighborsClassifier().fit(X, y),
+    lambda X, y: mts.F4Classifier(n_estimators=3).fit(X, y),
+    lambda X, y: mts.silhouette_score(X, y),
+    lambda X, y: mts.scan_clusters(X, 2, ("dtw", {"window": 1}), y=y),
+]
+
+
+@pytest.mark.parametrize("use", USES_OF_LABELS)
+def test_labels_that_are_missing_or_in_another_order_are_refused(use, X):
+    for y in ([*LABELS[:-1].tolist(), np.nan], [*[0, 1] * (N // 2 - 1), 0, np.nan]):
+        with pytest.raises(ValueError, match="NaN, for series 11"):
+            use(X, y)
+    named = {f"run{i}": x for i, x in enumerate(X)}
+    y = pd.Series(LABELS, list(named))
+    use(named, y)
+    with pytest.raises(ValueError, match="'run10' at position 2, but series 2 is 'run2'"):
+        use(named, y.sort_index())

@@ -77,7 +77,7 @@ class F4Classifier(SeriesClassifier):
         """`unlabeled` series, such as those to be classified, join X for the principal components, as in the paper."""
         n_trees = checks.integer("n_estimators", self.n_estimators, 1)
         X = self._training_series(X)
-        codes = self._training_labels(y, len(X))
+        codes = self._training_labels(y, X)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         folds = None
         if self.cv is not None:

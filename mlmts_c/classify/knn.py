@@ -25,8 +25,8 @@ class KNeighborsClassifier(SeriesClassifier):
     ----------
     n_neighbors : how many series vote.
     metric, metric_params : a name from `metrics()` or a function, and its parameters. A fitted metric is fitted once,
-        to the training series. With "precomputed", `fit` takes the square training matrix and `predict` the (new,
-        training) matrix.
+        to the training series. With "precomputed", `fit` takes the square or condensed training matrix and
+        `predict` the (new, training) matrix.
     weights : "uniform", or "distance" for votes in inverse proportion to it; neighbours at 0 then take all the vote.
     n_jobs : threads; by default, all that the process may use.
 
@@ -57,7 +57,7 @@ class KNeighborsClassifier(SeriesClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         checks.choice("weights", self.weights, ("uniform", "distance"))
         X = query_distances(X, self.metric_params) if self._precomputed else self._training_series(X)
-        self.codes_ = self._training_labels(y, len(X))
+        self.codes_ = self._training_labels(y, X)
         self._count(self.n_neighbors, len(X))
         if self._precomputed:
             self.distances_ = X

@@ -8,14 +8,17 @@ import numpy as np
 
 from mlmts_c._kernels.blocks import keep_nearest
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.pairwise.distances import given_distances
+from mlmts_c.pairwise.distances import Given, given_distances
 
 
 def query_distances(D: Any, metric_params: Any, n_training: int | None = None) -> Floats:
-    """A user's (query, training) matrix; square, if the number of training series is not known yet."""
+    """A user's (query, training) matrix; square or condensed, if the number of training series is not known yet."""
     if metric_params:
         raise ValueError('metric="precomputed" takes no metric_params')
     D = given_distances(np.asarray(D) if hasattr(D, "__array__") else D)[0]
+    if D.ndim == 1 and n_training is None:
+        everyone = np.arange(len(given := Given(D)))
+        D = given.between(everyone, everyone)
     if D.ndim != 2 or not D.size or D.shape[1] != (n_training or len(D)):
         wanted = f"({'series' if n_training else 'n'}, {n_training or 'n'})"
         raise ValueError(f"precomputed distances need the shape {wanted}, not {D.shape}. Reshape your data")

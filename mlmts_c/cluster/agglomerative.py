@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.cluster import hierarchy
+from sklearn.utils.validation import check_is_fitted
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints, require_memory
@@ -76,6 +77,7 @@ class AgglomerativeClustering(DistanceClusterer):
 
     def cut(self, n_clusters: int) -> Ints:
         """The labels for another number of clusters, from the same tree. Of equally high merges the later is undone."""
+        check_is_fitted(self, "linkage_matrix_")
         n = len(self.linkage_matrix_) + 1
         merges = n - cluster_count(n_clusters, n)
         if not merges:

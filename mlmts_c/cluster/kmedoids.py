@@ -21,6 +21,7 @@ from mlmts_c.cluster.partition import (
 )
 from mlmts_c.collection import as_collection
 from mlmts_c.measures import Metric
+from mlmts_c.named_rows import named_rows
 from mlmts_c.pairwise.distances import Computed, Distances, given_distances
 from mlmts_c.threads import using_threads
 
@@ -102,8 +103,9 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceCluste
         """The (series, cluster) distances to the medoids."""
         check_is_fitted(self)
         if not self._precomputed:
+            X = self._new_series(X)
             with using_threads(self.n_jobs):
-                return self._medoids.cdist(self._new_series(X))
+                return named_rows(self, self._medoids.cdist(X), X)
         D, n = given_distances(X)[0], len(self.labels_)
         if D.shape == (n * (n - 1) // 2,):
             return submatrix(D, n, np.arange(n), self.medoid_indices_)

@@ -60,7 +60,7 @@ def scan_clusters(
         for metric, params in listed:
             distances = distances_of(X, metric, params, progress)
             counts = _counts(n_clusters, len(distances))
-            classes = None if y is None else encode(y, len(distances), "y")[1]
+            classes = None if y is None else encode(y, len(distances), "y", distances.names)[1]
             for k, row in zip(counts, _scores(distances, counts, method, classes), strict=True):
                 rows.append({"metric": _title(metric, params), "n_clusters": k} | row)
     return pd.DataFrame(rows)
@@ -70,15 +70,19 @@ def _listed(metrics: Any) -> list[tuple[Any, Mapping[str, Any]]]:
     """(metric, parameters) pairs, all checked before any work is spent on the first."""
     if isinstance(metrics, Mapping):
         metrics = list(metrics.items())
-    elif isinstance(metrics, str) or not isinstance(metrics, Iterable):
+    elif isinstance(metrics, str) or not isinstance(metrics, Iterable) or _is_pair(metrics):
         metrics = [metrics]
-    listed = [item if isinstance(item, tuple) else (item, {}) for item in metrics]
+    listed: list[Any] = [item if _is_pair(item) else (item, {}) for item in metrics]
     if not listed:
         raise ValueError("metrics is empty; name at least one")
     for metric, params in listed:
         if metric != "precomputed":
             get_measure(metric, **params)
     return listed
+
+
+def _is_pair(item: Any) -> bool:
+    return isinstance(item, (tuple, list)) and len(item) == 2 and isinstance(item[1], Mapping)
 
 
 def _counts(n_clusters: Any, n: int) -> list[int]:

@@ -58,7 +58,7 @@ def _tally(
 ) -> Tally:
     with using_threads(n_jobs):
         distances = distances_of(X, metric, params, progress)
-        distinct, codes = encode(labels, len(distances))
+        distinct, codes = encode(labels, len(distances), names=distances.names)
         if len(distinct) < 2:
             raise ValueError(f"all series have the label {distinct[0]}, but this index compares at least 2 clusters")
         return tallies(distances, [codes])[0]

@@ -110,8 +110,8 @@ def test_times_that_begin_again_are_not_sorted_into_a_wrong_order(times, saved):
 
 
 def test_shuffled_times_of_one_day_are_sorted(saved):
-    X, _ = mts.read(saved("time,x\n06:00,2\n18:00,4\n12:00,3\n00:00,1\n"))
-    assert_series(X, [[1, 2, 3, 4]])
+    X, _ = mts.read(saved("time,x\n04:00,2\n00:00,1\n16:00,5\n12:00,4\n20:00,6\n08:00,3\n"))
+    assert_series(X, [[1, 2, 3, 4, 5, 6]])
 
 
 def test_a_month_with_two_digits_may_be_a_year_or_a_day(saved):
@@ -171,3 +171,12 @@ def test_r_time_series_and_split_data_frames():
     assert X.names == ("a", "b") and y.tolist() == ["p", "q"]
     with pytest.raises(ValueError, match="'m' is a matrix"):
         mts.read(path, key="d")
+
+
+def test_a_transposed_pair_is_suspected(rng):
+    with pytest.warns(UserWarning, match="x.T and y.T"):
+        mts.distance(*rng.normal(size=(2, 6, 100)))
+
+
+def test_series_by_their_names(long, series):
+    assert_series(mts.as_collection(long)[["10", "007"]], [series[2], series[0]])
