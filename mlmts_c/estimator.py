@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from mlmts_c.collection import Collection, as_collection
+from mlmts_c.measures.base import require_channels
 from mlmts_c.pairwise import FittedMetric
 
 
@@ -35,11 +36,7 @@ class SeriesEstimator(BaseEstimator):
         """X as a collection with the channels of the training series, in their order."""
         check_is_fitted(self)
         X = as_collection(X)
-        if X.n_channels != self.n_channels_:
-            raise ValueError(
-                f"{X.label(0)} has {X.n_channels} channel(s), but {type(self).__name__} was fitted on "
-                f'{self.n_channels_}; for (channel, time) series, use as_collection(X, layout="channels_first")'
-            )
+        require_channels(X, self.n_channels_, f"{type(self).__name__} was fitted on")
         return X.with_channel_order(self.channel_names_)
 
     def _fit_metric(self, X: Collection) -> FittedMetric:

@@ -7,12 +7,12 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 FLOORS = [
-    "_kernels arrays checks lazy threads",
+    "_kernels arrays checks lazy progress threads",
     "collection labels tables",
     "linalg autocovariance autoregression common_pca fuzzy",
     "measures",
     "pairwise depth",
-    "estimator scaling",
+    "estimator named_rows scaling",
     "preprocessing feature_transformer",
     "classify cluster forecast outliers",
     "cycles",

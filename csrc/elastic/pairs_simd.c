@@ -80,15 +80,18 @@ static mts_status prepare(workspace *space, const mts_elastic_job *job, int64_t 
     const mts_elastic *s = job->settings;
     *p = (pair){s, points_of(s, &job->a, i, part), points_of(s, &job->b, j, part), false};
     if (job->a_factors) {
+        /* Rounding follows the order of the two, so that order is fixed by their values. */
+        bool reversed = comes_after(p->x, p->y);
         int64_t d = s->width;
+        const double *origin = reversed ? p->y.values : p->x.values;
         for (int64_t c = 0; c < d; c++)
             for (int64_t r = 0; r < d; r++) {
-                space->stacked[c * 2 * d + r] = job->a_factors[(i * d + r) * d + c];
-                space->stacked[c * 2 * d + d + r] = job->b_factors[(j * d + r) * d + c];
+                space->stacked[c * 2 * d + reversed * d + r] = job->a_factors[(i * d + r) * d + c];
+                space->stacked[c * 2 * d + !reversed * d + r] = job->b_factors[(j * d + r) * d + c];
             }
         triangularise(space->stacked, d);
-        p->y = transformed(p->y, p->x.values, space->stacked, d, space->y);
-        p->x = transformed(p->x, p->x.values, space->stacked, d, space->x);
+        p->y = transformed(p->y, origin, space->stacked, d, space->y);
+        p->x = transformed(p->x, origin, space->stacked, d, space->x);
     }
     if (s->coarse_radius < 0) return MTS_OK;
     /* Ties between coarse paths would make FastDTW depend on the order of the two, so that order is fixed. */
@@ -107,7 +110,7 @@ static mts_status distance_task(const void *argument, int64_t index, mts_worker 
         int64_t i = entry / job->b.count, j = entry % job->b.count;
         if (job->upper && j <= i) continue;
         job->out[entry] = 0;
-        for (int64_t part = 0; part < job->settings->parts; part++) {
+        for (int64_t part = 0; part < job->settings->parts && !(part && mts_stopping(worker)); part++) {
             pair p;
             mts_status status = prepare(&space, job, i, j, part, &p, worker);
             if (status != MTS_OK) return status;

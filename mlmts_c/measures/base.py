@@ -16,6 +16,18 @@ from mlmts_c.collection import Collection, unequal_lengths
 from mlmts_c.threads import serial_blas
 
 
+def require_channels(X: Collection, count: int, expected_by: str) -> None:
+    if X.n_channels == count:
+        return
+    bare = X.n_channels == 1 and X.length == count  # one (time, channel) array reads as many one-channel series
+    cure = (
+        "a single series x, pass [x]"
+        if bare
+        else '(channel, time) series, use as_collection(X, layout="channels_first")'
+    )
+    raise ValueError(f"{X.label(0)} has {X.n_channels} channel(s), but {expected_by} {count}; for {cure}")
+
+
 class Arrays:
     """A representation in several parts, each with one entry a series. It slices like an array and unpacks."""
 
@@ -91,12 +103,7 @@ class Measure:
         return float(a[0].size) if isinstance(a, np.ndarray) else 1e3
 
     def check(self, X: Collection) -> None:
-        if X.n_channels != self.n_channels_:
-            raise ValueError(
-                f"{X.label(0)} has {X.n_channels} channel(s), but the series it is compared with have "
-                f"{self.n_channels_}; all need the same channels. For (channel, time) series, use "
-                'as_collection(X, layout="channels_first")'
-            )
+        require_channels(X, self.n_channels_, "the series it is compared with have")
         if self.equal_length and (length := X.to_array(f"metric {self.name!r}").shape[1]) != self.length_:
             raise unequal_lengths(f"metric {self.name!r}", X.label(0), length, "the other set", self.length_ or 0)
         if (least := self.min_length(X.n_channels)) > 1 and X.lengths.min() < least:

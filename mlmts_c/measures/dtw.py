@@ -172,3 +172,8 @@ class IndependentDTW(DTW):
 
     name = "dtw_independent"
     per_channel = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.cost.endswith("correlation"):
+            raise ValueError(f"cost {self.cost!r} is taken across channels, so it needs 'dtw'; use another cost")

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mlmts_c import checks
+from mlmts_c._kernels.magnitude import largest_magnitude
 from mlmts_c.collection import Collection
 from mlmts_c.measures.elastic import Averaging, Elastic, Windowed
 
@@ -56,10 +58,12 @@ class WeightedDTW(Averaging):
     def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
         longest = int(max(a.lengths.max(), b.lengths.max()))
         exponents = np.arange(-longest, longest + 1) * (-self.g / 2)
-        if exponents[0] > 600:
+        # The smallest weight times a squared difference must keep all its digits.
+        scale = min(max(largest_magnitude(a.values), largest_magnitude(b.values)) or 1, 1)
+        if exponents[0] > (most := max(600 + 2 * math.log(scale), 1)):
             raise ValueError(
-                f"with g={self.g:g} and a series of length {longest}, wdtw's weights near the diagonal are too small "
-                f"to compute with; use g below {1200 / longest:.2g}"
+                f"with g={self.g:g} and a series of length {longest}, wdtw's costs near the diagonal are too small "
+                f"to compute with; use g below {2 * most / longest:.2g}"
             )
         return _PLAIN_DTW | {"rule": "weighted", "weights": 1 / (1 + np.exp(exponents))}
 

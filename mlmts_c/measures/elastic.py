@@ -12,6 +12,7 @@ from mlmts_c._kernels.elastic import Recurrence
 from mlmts_c.arrays import Floats, Ints, require_memory
 from mlmts_c.collection import Collection
 from mlmts_c.measures.base import Measure
+from mlmts_c.threads import thread_count
 
 UNLIMITED = 2.0**53
 PATH_BYTES_PER_CELL = 4
@@ -44,8 +45,9 @@ class Elastic(Measure):
     def _lengths(self, batch: Any) -> Ints:
         return batch.lengths
 
-    def _require_path_memory(self, n: int, m: int) -> None:
-        needed = PATH_BYTES_PER_CELL * self._cells(float(n), float(m))
+    def _require_path_memory(self, n: int, m: int, spread: int = 0, tables: int = 1) -> None:
+        """For `tables` at once, each of series that are up to `spread` shorter than m."""
+        needed = PATH_BYTES_PER_CELL * tables * min(float(n) * m, self._cells(float(n), float(m)) + float(n) * spread)
         require_memory(needed, f"a path between series of lengths {n:,} and {m:,}", "give a window")
 
     def _cells(self, n: float, m: float) -> float:
@@ -98,7 +100,8 @@ class Averaging(Windowed):
         self.n_channels_ = members.n_channels
         one = Collection(np.ascontiguousarray(center, dtype=np.float64), np.array([0, len(center)]))
         a, b = self.represent(one), self.represent(members)
-        self._require_path_memory(len(center), int(members.lengths.max()))
+        longest, tables = int(members.lengths.max()), min(thread_count(), 1 + len(members) // 16)
+        self._require_path_memory(len(center), longest, longest - int(members.lengths.min()), tables)
         sums, counts, distances = self._recurrence(a, b).warp_onto(members)
         if not np.isfinite(distances).all():
             i = int(np.isfinite(distances).argmin())

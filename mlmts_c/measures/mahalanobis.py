@@ -32,7 +32,8 @@ class Mahalanobis(Measure):
     """The Mahalanobis distance between the series' means, averaged over their two covariances.
 
     D = (√(δ C_x⁺ δᵀ) + √(δ C_y⁺ δᵀ))/2 for the difference δ of the means: eqs. (10) and (11) of López-Oriona and Vilar
-    (2023). The pseudo-inverse ignores directions whose standard deviation is below 6e-6 of the largest.
+    (2023). The pseudo-inverse ignores directions whose standard deviation is below 6e-6 of the largest, so bring
+    channels in very different units to one scale first. Two constant series have no direction left, and are at 0.
     """
 
     name = "mahalanobis"
@@ -58,7 +59,7 @@ class MahalanobisDTW(Warping):
     """DTW with a squared Mahalanobis distance as its local cost.
 
     The cost of a difference δ is δ Q δᵀ with Q = (C_x⁺ + C_y⁺)/2, and no root is taken: eq. (12) of López-Oriona and
-    Vilar (2023). The path's parameters are those of "dtw".
+    Vilar (2023). The path's parameters are those of "dtw", and the pseudo-inverse that of "mahalanobis".
 
     Parameters
     ----------

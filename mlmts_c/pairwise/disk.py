@@ -23,6 +23,7 @@ import numpy as np
 
 from mlmts_c.arrays import Floats
 from mlmts_c.collection import Collection
+from mlmts_c.measures.base import UserFunction
 from mlmts_c.pairwise.job import Block, Job
 from mlmts_c.pairwise.walk import walk
 
@@ -70,7 +71,8 @@ class _Writer:
                 f"{partial} is an unfinished matrix of other data or parameters; finish that run, delete "
                 f"{partial.name} and {journal.name}, or choose another file"
             )
-        marks = recorded[len(self.first_line) :] if whole else b""
+        # What a user's function computes cannot be fingerprinted, so its blocks are never trusted again.
+        marks = recorded[len(self.first_line) :] if whole and not isinstance(job.measure, UserFunction) else b""
         self.finished = {number for number, mark in enumerate(marks) if mark == DONE[0]}
         if not self.finished:
             partial.unlink(missing_ok=True)
@@ -141,7 +143,9 @@ def _fingerprint(job: Job) -> bytes:
             digest.update(f"[{len(item)}".encode())
             for part in item:
                 add(part)
-        elif hasattr(item, "__dict__") and not callable(item):
+        elif callable(item):
+            add(getattr(item, "__qualname__", None))
+        elif hasattr(item, "__dict__"):
             add((type(item).__name__, vars(item)))
         else:
             digest.update(f"{item!r};".encode())

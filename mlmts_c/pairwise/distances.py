@@ -90,7 +90,7 @@ class Computed:
         return len(self.fitted)
 
     def between(self, rows: Ints, cols: Ints) -> Floats:
-        queries = self.fitted if len(rows) == len(self) else self.fitted.subset(rows)
+        queries = self.fitted if np.array_equal(rows, np.arange(len(self))) else self.fitted.subset(rows)
         return self.fitted.subset(cols).cdist(queries, progress=self.progress)
 
     def matrix(self, positions: Ints | None = None) -> Floats:

@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mlmts_c import checks
-from mlmts_c._kernels.blocks import keep_nearest, mirror, store_condensed
-from mlmts_c.arrays import Floats, Ints, allocate, require_memory
+from mlmts_c._kernels.blocks import mirror, store_condensed
+from mlmts_c.arrays import Floats, Ints, allocate
 from mlmts_c.collection import as_collection
 from mlmts_c.measures import Metric, get_measure
 from mlmts_c.pairwise.job import Block, Job
+from mlmts_c.pairwise.nearest import nearest_of, no_neighbors
 from mlmts_c.pairwise.walk import walk
 
 Out = Floats | str | os.PathLike[str] | None
@@ -48,11 +50,11 @@ class FittedMetric:
 
     def pdist(self, *, out: Out = None, progress: bool | None = None, executor: Any = None) -> Floats:
         """The condensed distances among the reference series."""
-        return _matrix(self._job(None, triangular=True), out, progress, executor)
+        return matrix_of(self._job(None, triangular=True), out, progress, executor)
 
     def cdist(self, queries: Any, *, out: Out = None, progress: bool | None = None, executor: Any = None) -> Floats:
         """The (query, reference) distances. The queries may also be this FittedMetric, or a subset of it."""
-        return _matrix(self._job(queries), out, progress, executor)
+        return matrix_of(self._job(queries), out, progress, executor)
 
     def blocks(
         self, queries: Any = None, *, progress: bool | None = None, executor: Any = None
@@ -83,19 +85,15 @@ class FittedMetric:
         Without queries, each reference series' k nearest others.
         """
         own = queries is None
+        if own and len(self) == 1:
+            raise ValueError("one series has no neighbours of its own; give two or more, or pass queries")
         k = checks.integer("k (the number of neighbours)", k, 1, len(self) - own)
-        job = self._job(queries)
-        require_memory(16 * len(job.a) * k, f"{k:,} neighbours of {len(job.a):,} series", "ask for fewer")
-        distances = np.full((len(job.a), k), np.inf)
-        positions = np.full(distances.shape, np.iinfo(np.int64).max)
         if own:
-            parts = self.blocks(progress=progress, executor=executor)
-        else:
-            found = walk(job, progress=progress, executor=executor, nearest=distances)
-            parts = ((block.rows, block.cols, values) for block, values in found)
-        for rows, cols, values in parts:
-            keep_nearest(values, rows.start, cols.start, own, distances, positions)
-        return distances, positions
+            return nearest_of(self.blocks(progress=progress, executor=executor), no_neighbors(len(self), k), True)
+        job = replace(self._job(queries), searching=executor is None)
+        found = no_neighbors(len(job.a), k)
+        parts = walk(job, progress=progress, executor=executor, nearest=found[0])
+        return nearest_of(((block.rows, block.cols, values) for block, values in parts), found)
 
     def _job(self, queries: Any, triangular: bool = False) -> Job:
         if queries is None:
@@ -108,14 +106,17 @@ class FittedMetric:
         return Job(self.measure, self.measure.represent(queries), self.reference, False, queries.names, self.names)
 
 
-def _matrix(job: Job, out: Out, progress: bool | None, executor: Any) -> Floats:
+def matrix_of(job: Job, out: Out = None, progress: bool | None = None, executor: Any = None) -> Floats:
     if isinstance(out, (str, os.PathLike)):
         from mlmts_c.pairwise.disk import matrix_on_disk
 
         return matrix_on_disk(job, out, progress, executor)
     out = result_array(job.shape, out)
-    for block, values in walk(job, progress=progress, executor=executor):
-        _store(job, block, values, out)
+    # Blocks of whole rows lie together in the result, so they can be computed where they belong.
+    direct = executor is None and not job.triangular and job.block_shape[1] >= len(job.b)
+    for block, values in walk(job, progress=progress, executor=executor, into=out if direct else None):
+        if not direct:
+            _store(job, block, values, out)
     return out
 
 

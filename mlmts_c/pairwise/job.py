@@ -17,6 +17,7 @@ from mlmts_c.measures import Measure
 
 BLOCK_OPERATIONS = 4e9  # a few tenths of a second
 SMALLEST_SIDE, LARGEST_SIDE = 32, 1024
+SEARCH_WIDTH = 16  # in smallest sides
 
 
 class Block(NamedTuple):
@@ -45,6 +46,7 @@ class Job:
     triangular: bool = False
     a_names: tuple[str, ...] | None = None
     b_names: tuple[str, ...] | None = None
+    searching: bool = False  # for nearest neighbours, where pruning needs many candidates in a row
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -58,8 +60,9 @@ class Job:
         side = min(max(int(side) // SMALLEST_SIDE, 1) * SMALLEST_SIDE, LARGEST_SIDE)
         if self.triangular:
             return side, side
+        width = max(side, SEARCH_WIDTH * SMALLEST_SIDE) if self.searching else side
         # A few series against many still make full-sized blocks.
-        return side * max(1, side // len(self.b)), side * max(1, side // len(self.a))
+        return max(1, side * side // min(width, len(self.b))), max(width, side * (side // len(self.a)))
 
     def blocks(self) -> Iterator[Block]:
         (height, width), n, m = self.block_shape, len(self.a), len(self.b)

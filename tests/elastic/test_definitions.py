@@ -118,3 +118,16 @@ def test_r_arguments_that_would_be_ignored():
     with pytest.warns(r.RDefectWarning, match="ignores M") as caught:
         r.dis_mahalanobis_dtw([A, B], M=np.eye(2))
     assert caught[0].filename == __file__
+
+
+def test_wdtw_refuses_weights_that_would_underflow(rng):
+    x, y = rng.normal(size=(2, 20_000))
+    assert mts.distance(x, y, "wdtw", window=1) > 0
+    with pytest.raises(ValueError, match="use g below"):
+        mts.distance(x * 1e-60, y * 1e-60, "wdtw", window=1)
+
+
+def test_mahalanobis_dtw_is_symmetric_to_the_last_bit(rng):
+    X = rng.normal(size=(6, 12, 3))
+    D = mts.cdist(X, X, "mahalanobis_dtw")
+    assert np.array_equal(D, D.T)

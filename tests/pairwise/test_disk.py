@@ -130,3 +130,15 @@ def test_two_runs_cannot_write_one_file(series, tmp_path):
         fcntl.flock(held, fcntl.LOCK_EX)
         with pytest.raises(RuntimeError, match="another run"):
             mts.pdist(series, out=tmp_path / "d.npy")
+
+
+def test_a_function_that_may_have_changed_starts_again(series, tmp_path):
+    answers = iter([1.0] * 40)
+
+    def changing(x, y):
+        return next(answers)
+
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        mts.pdist(series, changing, out=tmp_path / "d.npy")
+    answers = iter([2.0] * 78)
+    assert (mts.pdist(series, changing, out=tmp_path / "d.npy") == 2).all()

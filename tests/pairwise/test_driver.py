@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import mlmts_c as mts
 from mlmts_c._kernels.blocks import store_condensed
+from mlmts_c.measures.dtw import DTW
 from mlmts_c.pairwise.disk import _runs
 
 SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
@@ -165,3 +166,21 @@ mlmts_c.pdist([[1], [2]])
 print({"scipy", "sklearn", "pandas", "matplotlib", "tqdm"} & set(sys.modules))
 """
     assert run_python(code).stdout == "set()\n"
+
+
+def test_a_search_among_long_series_has_wide_blocks(rng, monkeypatch):
+    shapes, compare_nearest = [], DTW.compare_nearest
+
+    def recorded(self, a, b, out, nearest):
+        shapes.append(out.shape)
+        compare_nearest(self, a, b, out, nearest)
+
+    monkeypatch.setattr(DTW, "compare_nearest", recorded)
+    X = rng.normal(size=(128, 1200)).cumsum(axis=1)
+    assert_array_equal(mts.neighbors(X[:32], X)[1][:, 0], np.arange(32))
+    assert {width for _, width in shapes} == {128}
+
+
+def test_a_bare_series_where_a_collection_belongs(series):
+    with pytest.raises(ValueError, match=r"pass \[x\]"):
+        mts.cdist(series[0], series)
