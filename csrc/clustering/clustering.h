@@ -1,4 +1,4 @@
-/* The loops of clustering: PAM, sums by cluster, and the assignment to moved centres. */
+/* The loops of clustering: PAM, sums by cluster, the assignment to moved centres, and DBSCAN. */
 #ifndef MTS_CLUSTERING_H
 #define MTS_CLUSTERING_H
 
@@ -42,9 +42,14 @@ typedef struct {
 MTS_DECLARE(mts_status, mts_pam, const mts_run *run, const mts_matrix *d, int64_t k, int64_t *medoids, int64_t *swaps);
 MTS_DECLARE(mts_status, mts_tally, const mts_run *run, const mts_tally_job *job);
 MTS_DECLARE(mts_status, mts_reassign, const mts_run *run, const mts_reassign_job *job);
+/* The labels and nearest distances alone, from all distances: the moves and the bounds are not used. */
+MTS_DECLARE(mts_status, mts_nearest_centres, const mts_run *run, const mts_reassign_job *job);
 /* sums[g] = the sum of the rows of the n x width matrix `values` that have label g, for g < k. */
 MTS_DECLARE(mts_status, mts_group_sums, const mts_run *run, const double *values, const int64_t *labels, int64_t n,
             int64_t width, int64_t k, double *sums);
+/* Clusters from the neighbourhoods neighbours[starts[i] .. starts[i + 1] - 1]; -1 is noise. `stack` has room for n. */
+void mts_expand(const int64_t *starts, const int32_t *neighbours, int64_t n, int64_t min_samples, int64_t *labels,
+                int64_t *stack);
 /* out[i, j] = d[rows[i], cols[j]]. */
 mts_status mts_submatrix(const mts_run *run, const mts_matrix *d, const int64_t *rows, int64_t n_rows,
                          const int64_t *cols, int64_t n_cols, double *out);
@@ -57,6 +62,9 @@ static inline mts_status mts_tally(const mts_run *run, const mts_tally_job *job)
 }
 static inline mts_status mts_reassign(const mts_run *run, const mts_reassign_job *job) {
     return MTS_PICK(mts_reassign, run->isa)(run, job);
+}
+static inline mts_status mts_nearest_centres(const mts_run *run, const mts_reassign_job *job) {
+    return MTS_PICK(mts_nearest_centres, run->isa)(run, job);
 }
 static inline mts_status mts_group_sums(const mts_run *run, const double *values, const int64_t *labels, int64_t n,
                                         int64_t width, int64_t k, double *sums) {

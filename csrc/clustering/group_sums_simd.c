@@ -19,7 +19,9 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
     for (int64_t i = 0; i < job.n; i++) {
         const double *restrict row = job.values + i * job.width + first;
         double *restrict sum = job.sums + job.labels[i] * job.width + first;
-        for (int64_t j = 0; j < cols; j++) sum[j] += row[j];
+        int64_t j = 0;
+        for (; j + VEC_WIDTH <= cols; j += VEC_WIDTH) vec_store(sum + j, vec_load(sum + j) + vec_load(row + j));
+        for (; j < cols; j++) sum[j] += row[j];
     }
     return MTS_OK;
 }

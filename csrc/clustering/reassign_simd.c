@@ -8,6 +8,15 @@ enum { VECTORS = 4, TASK_VALUES = 1 << 14 };
 /* Far more than the rounding of a distance, so a centre that is skipped is never the nearest. */
 #define SLACK 1e-10
 
+/* In halves, which is a shorter chain of additions than lane by lane. */
+MTS_INLINE double sum_of_lanes(vec a) {
+    double sums[VEC_WIDTH];
+    vec_store(sums, a);
+    MTS_EACH (level, __builtin_ctz(VEC_WIDTH))
+        MTS_EACH (lane, VEC_WIDTH >> (level + 1)) sums[lane] += sums[lane + (VEC_WIDTH >> (level + 1))];
+    return sums[0];
+}
+
 /* The sum over groups of the Euclidean distance. */
 MTS_INLINE double distance(const double *a, const double *b, int64_t groups, int64_t width) {
     double total = 0;
@@ -24,7 +33,7 @@ MTS_INLINE double distance(const double *a, const double *b, int64_t groups, int
             vec gap = vec_load(a + t) - vec_load(b + t);
             sums[0] = vec_fma(gap, gap, sums[0]);
         }
-        double sum = vec_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
+        double sum = sum_of_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
         for (; t < width; t++) sum += (a[t] - b[t]) * (a[t] - b[t]);
         total += sqrt(sum);
     }
@@ -50,9 +59,16 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
         job.nearest[i] = distance(job.points + i * size, job.centres + job.labels[i] * size, job.groups, job.width);
     }
     for (int64_t i = first; i < end; i++) {
-        int64_t own = job.labels[i];
+        int64_t own = job.labels[i], j = 0;
         double to_own = job.nearest[i];
-        for (int64_t j = 0; j < k; j++) {
+        for (; j + VEC_WIDTH <= k; j += VEC_WIDTH) {
+            vec bound = vec_load(job.old_bounds + i * k + j) * (1 - SLACK) - vec_load(job.moves + j) * (1 + SLACK);
+            vec_store(job.bounds + i * k + j, bound);
+            unsigned others = (uint64_t)(own - j) < VEC_WIDTH ? ~(1u << (own - j)) : ~0u;
+            for (unsigned lanes = vec_bits(bound <= to_own) & others; lanes; lanes &= lanes - 1)
+                doubts[listed++] = (pair){i, j + __builtin_ctz(lanes)};
+        }
+        for (; j < k; j++) {
             double bound = job.old_bounds[i * k + j] * (1 - SLACK) - job.moves[j] * (1 + SLACK);
             job.bounds[i * k + j] = bound;
             doubts[listed] = (pair){i, j};

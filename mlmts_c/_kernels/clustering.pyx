@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
 from .runtime cimport check, current_run, mts_run, mts_status
 
@@ -30,10 +30,13 @@ cdef extern from "clustering/clustering.h" nogil:
         double *nearest
         int64_t *labels
     mts_status mts_reassign(const mts_run *run, const mts_reassign_job *job)
+    mts_status mts_nearest_centres(const mts_run *run, const mts_reassign_job *job)
     mts_status mts_pam(const mts_run *run, const mts_matrix *d, int64_t k, int64_t *medoids, int64_t *swaps)
     mts_status mts_tally(const mts_run *run, const mts_tally_job *job)
     mts_status mts_group_sums(const mts_run *run, const double *values, const int64_t *labels, int64_t n,
                               int64_t width, int64_t k, double *sums)
+    void mts_expand(const int64_t *starts, const int32_t *neighbours, int64_t n, int64_t min_samples, int64_t *labels,
+                    int64_t *stack)
     mts_status mts_submatrix(const mts_run *run, const mts_matrix *d, const int64_t *rows, int64_t n_rows,
                              const int64_t *cols, int64_t n_cols, double *out)
 
@@ -122,6 +125,72 @@ def reassign(const double[:, :, ::1] points, const double[:, :, ::1] centres, co
     with nogil:
         status = mts_reassign(&run, &job)
     check(status)
+    return result
+
+
+def nearest_centres(const double[:, :, ::1] points, const double[:, :, ::1] centres):
+    """Each point's nearest centre and its distance, as in `reassign`, but from all the distances."""
+    if centres.shape[1] != points.shape[1] or centres.shape[2] != points.shape[2]:
+        raise ValueError("points and centres must have one shape")
+    result = np.empty(points.shape[0], dtype=np.int64), np.empty(points.shape[0])
+    cdef int64_t[::1] labels = result[0]
+    cdef double[::1] nearest = result[1]
+    cdef mts_reassign_job job = mts_reassign_job(
+        &points[0, 0, 0], &centres[0, 0, 0], points.shape[0], centres.shape[0], points.shape[1], points.shape[2],
+        NULL, NULL, NULL, NULL, &nearest[0], &labels[0],
+    )
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_nearest_centres(&run, &job)
+    check(status)
+    return result
+
+
+def row_minima(const double[:, :] values):
+    """The position of each row's first least value, and that value. NumPy's argmin is slow on short rows."""
+    if values.shape[1] == 0:
+        raise ValueError("an empty row has no least value")
+    result = np.empty(values.shape[0], dtype=np.int64), np.empty(values.shape[0])
+    cdef int64_t[::1] positions = result[0]
+    cdef double[::1] minima = result[1]
+    cdef int64_t i, j, position
+    cdef double least
+    with nogil:
+        for i in range(values.shape[0]):
+            position, least = 0, values[i, 0]
+            for j in range(1, values.shape[1]):
+                position += (j - position) * (values[i, j] < least)
+                least = min(values[i, j], least)
+            positions[i], minima[i] = position, least
+    return result
+
+
+def pairs_within(const double[:, ::1] values, double radius, int32_t first_row, int32_t first_col):
+    """The rows and the columns, in the whole matrix, of a block's values up to `radius`."""
+    columns, counts = np.empty(values.shape[0] * values.shape[1], dtype=np.int32), np.empty(len(values), dtype=np.intp)
+    cdef int32_t[::1] found = columns
+    cdef Py_ssize_t[::1] in_row = counts
+    cdef Py_ssize_t i, j, count = 0, before
+    with nogil:
+        for i in range(values.shape[0]):
+            before = count
+            for j in range(values.shape[1]):
+                found[count] = first_col + j
+                count += values[i, j] <= radius
+            in_row[i] = count - before
+    return np.arange(first_row, first_row + len(values), dtype=np.int32).repeat(counts), columns[:count].copy()
+
+
+def expand_cores(const int64_t[::1] starts, const int32_t[::1] neighbours, int64_t min_samples):
+    """DBSCAN's labels, from the row starts and the columns of a square CSR matrix of neighbourhoods."""
+    cdef int64_t n = starts.shape[0] - 1
+    require_below(starts, neighbours.shape[0] + 1)
+    if neighbours.shape[0] and np.asarray(neighbours).view(np.uint32).max() >= n:
+        raise IndexError(f"a neighbour is not in range({n})")
+    result = np.empty(n, dtype=np.int64)
+    cdef int64_t[::1] labels = result, stack = np.empty(n, dtype=np.int64)
+    with nogil:
+        mts_expand(&starts[0], &neighbours[0], n, min_samples, &labels[0], &stack[0])
     return result
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mlmts_c._kernels.clustering import row_minima
 from mlmts_c.arrays import Floats, Ints
 
 Centres = list[Floats]
@@ -21,12 +22,11 @@ class Assignment:
     distances: Floats  # (series, centre)
     labels: Ints
     nearest: Floats
-    exact: bool = True  # otherwise a distance to another centre than the nearest may be a lower bound
+    exact: bool = True  # otherwise `distances` holds only what the next `Space.reassign` needs
 
     @classmethod
-    def of(cls, centres: Centres, distances: Floats, exact: bool = True) -> Assignment:
-        labels = distances.argmin(axis=1)
-        return cls(centres, distances, labels, distances[np.arange(len(labels)), labels], exact)
+    def of(cls, centres: Centres, distances: Floats) -> Assignment:
+        return cls(centres, distances, *row_minima(distances))
 
     @cached_property
     def counts(self) -> Ints:
@@ -48,14 +48,14 @@ class Assignment:
         return inertia
 
     def in_order_of_appearance(self) -> Assignment:
-        """The clusters renumbered by their first series, so that equal partitions get equal labels."""
+        """Exact clusters, renumbered by their first series so that equal partitions get equal labels."""
         first = np.full(len(self.centres), len(self.labels))
         np.minimum.at(first, self.labels, np.arange(len(self.labels)))
         order = np.argsort(first, kind="stable")
-        return Assignment.of([self.centres[j] for j in order], self.distances.take(order, axis=1), self.exact)
+        return Assignment.of([self.centres[j] for j in order], self.distances.take(order, axis=1))
 
     def with_centre(self, j: int, centre: Floats, distances: Floats) -> Assignment:
-        """Centre j replaced. Unless the distances are exact, it must have had no members."""
+        """Centre j replaced. The distances must be exact."""
         changed = self.distances.copy()
         changed[:, j] = distances
-        return Assignment.of([*self.centres[:j], centre, *self.centres[j + 1 :]], changed, self.exact)
+        return Assignment.of([*self.centres[:j], centre, *self.centres[j + 1 :]], changed)

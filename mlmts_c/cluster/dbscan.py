@@ -1,4 +1,4 @@
-"""Density-based clustering, on scikit-learn."""
+"""Density-based clustering."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn import cluster
 
 from mlmts_c import checks
 from mlmts_c._kernels.blocks import keep_nearest
+from mlmts_c._kernels.clustering import expand_cores, pairs_within
 from mlmts_c.arrays import allocate, require_memory
 from mlmts_c.cluster.partition import DistanceClusterer
 from mlmts_c.measures import Metric
@@ -17,13 +17,13 @@ from mlmts_c.pairwise.distances import Distances
 from mlmts_c.threads import using_threads
 
 CORE_SHARE = 0.75
-BYTES_PER_NEIGHBOUR = 64  # with scikit-learn's copies
+BYTES_PER_NEIGHBOUR = 24  # while the sparse matrix is built
 
 
 class DBSCAN(DistanceClusterer):
     """Clusters of series that lie densely together, with the others left as noise (Ester et al., 1996).
 
-    The distances are walked in blocks, and only those within `eps` are kept.
+    The distances are walked in blocks, and only those within `eps` are kept. The labels equal scikit-learn's.
 
     Parameters
     ----------
@@ -63,8 +63,10 @@ class DBSCAN(DistanceClusterer):
             distances = self._training_distances(X)
             self.eps_ = _core_radius(distances, min_samples) if self.eps is None else checks.number("eps", self.eps, 0)
             graph = _neighbourhoods(distances, self.eps_)
-        found = cluster.DBSCAN(1, min_samples=min_samples, metric="precomputed").fit(graph)
-        self.labels_, self.core_sample_indices_ = found.labels_, found.core_sample_indices_
+        self.labels_ = expand_cores(
+            graph.indptr.astype(np.int64), graph.indices.astype(np.int32, copy=False), min_samples
+        )
+        self.core_sample_indices_ = np.flatnonzero(np.diff(graph.indptr) >= min_samples)
         return self
 
 
@@ -82,8 +84,9 @@ def _neighbourhoods(distances: Distances, eps: float) -> Any:
     """A sparse matrix with a 1 for each pair within eps."""
     n, pairs, count = len(distances), [], 0
     for rows, cols, values in distances.blocks():
-        i, j = np.divmod(np.flatnonzero(values <= eps), values.shape[1])
-        pairs.append(np.stack([i + rows.start, j + cols.start]))
-        count += len(i)
+        pairs.append(pairs_within(values, eps, rows.start, cols.start))
+        count += len(pairs[-1][0])
         require_memory(BYTES_PER_NEIGHBOUR * count, f"keeping the pairs within eps={eps:g}", "use a smaller eps")
-    return sparse.csr_matrix((np.ones(count), tuple(np.concatenate(pairs, axis=1))), shape=(n, n))
+    return sparse.csr_matrix(
+        (np.ones(count, dtype=bool), tuple(map(np.concatenate, zip(*pairs, strict=True)))), shape=(n, n)
+    )

@@ -18,26 +18,28 @@ def best_new_centre(
     space: Space, points: Arrays, nearest: Floats, trials: int, random: np.random.RandomState
 ) -> tuple[Floats, Floats]:
     """Of series drawn in proportion to `nearest` squared, the one that lowers the inertia most, and its distances."""
-    scale = nearest.max() if nearest.any() else 1.0
-    running = np.cumsum(np.square(nearest / scale))
-    drawn = np.searchsorted(running, random.random_sample(trials) * running[-1], side="right")
-    candidates = [points.parts[0][i] for i in np.minimum(drawn, len(points) - 1)]
+    scale = nearest.max() or 1.0
+    running = np.square(nearest / scale).cumsum()
+    drawn = running.searchsorted(random.random_sample(trials) * running[-1], side="right")
+    candidates = [points.parts[0][i] for i in np.minimum(drawn, len(points) - 1).tolist()]
     distances = space.distances(points, candidates).T
-    best = np.square(np.minimum(distances, nearest, order="C") / scale).sum(axis=1).argmin()
-    return candidates[best], distances[best]
+    outcomes = np.minimum(distances, nearest, order="C")
+    outcomes /= scale
+    best = np.einsum("ij,ij->i", outcomes, outcomes).argmin()
+    return candidates[best], distances[best].copy()
 
 
 def seed(space: Space, points: Arrays, k: int, method: str, random: np.random.RandomState) -> Assignment:
     """k of the series as centres: at random, or by greedy k-means++ (Arthur and Vassilvitskii, 2007)."""
     chosen = random.choice(len(points), k, replace=False) if method == "random" else [random.randint(len(points))]
     start = space.assign(points, [points.parts[0][i] for i in chosen])
-    centres, columns, nearest = list(start.centres), [start.distances], start.nearest
+    centres, columns, nearest = list(start.centres), [*start.distances.T], start.nearest
     while len(centres) < k:
         centre, distances = best_new_centre(space, points, nearest, 2 + int(math.log(k)), random)
         centres.append(centre)
         columns.append(distances)
         nearest = np.minimum(nearest, distances)
-    start = Assignment.of(centres, np.column_stack(columns))
+    start = Assignment.of(centres, np.array(columns).T.copy())
     stretched = space.with_typical_lengths(points, start.labels, centres) if start.norm else centres
     return start if stretched is centres else space.assign(points, stretched)
 
@@ -47,6 +49,7 @@ def refilled(space: Space, points: Arrays, state: Assignment) -> Assignment:
     for _ in state.centres:
         if state.counts.all() or not state.norm:
             break
+        state = space.exactly(points, state)
         centre = points.parts[0][state.nearest.argmax()]
         state = state.with_centre(int(state.counts.argmin()), centre, space.distances(points, [centre])[:, 0])
     return state

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from mlmts_c import checks
-from mlmts_c._kernels.clustering import group_sums, reassign
-from mlmts_c._kernels.lockstep import reduce_rows
+from mlmts_c._kernels.clustering import group_sums, nearest_centres, reassign
 from mlmts_c.arrays import Floats, Ints, allocate
 from mlmts_c.cluster.assignment import Assignment, Centres
 from mlmts_c.collection import Collection, as_collection, offsets_of
 from mlmts_c.measures import Arrays, FeatureMeasure, Measure
+from mlmts_c.measures.euclidean import sum_of_norms
 from mlmts_c.pairwise.job import Job
 from mlmts_c.pairwise.walk import walk
 from mlmts_c.preprocessing import resample, z_normalize
@@ -23,6 +23,7 @@ from mlmts_c.threads import serial_blas
 AVERAGES = ("auto", "mean", "dba", "shape", "features")
 LOCK_STEP = ("euclidean", "minkowski", "manhattan", "chebyshev", "pearson", "spearman", "kendall", "dft", "dwt")
 EUCLIDEAN_IN_PIECES = ("qcd",)  # the Euclidean distance between features, reached another way
+SHORT_POINT, FEW_OPERATIONS = 32, 1024  # up to this size, and this size times k, bounds cost more than they spare
 POWER_ROUNDS, POWER_STEPS, POWER_TOLERANCE = 40, 5, 1e-6
 
 
@@ -98,17 +99,34 @@ class MeanSpace(Space):
         values, counts = np.asarray(points.parts[0]), np.bincount(labels, minlength=len(centres))
         if any(centre.shape != values.shape[1:] for centre in centres):
             raise ValueError(f"a mean needs series and centres of one length, but the series' is {values.shape[1]}")
-        sums = group_sums(values.reshape(len(values), -1), labels, len(centres))
-        return [(sums[j] / counts[j]).reshape(old.shape) if counts[j] else old for j, old in enumerate(centres)]
+        means = group_sums(values.reshape(len(values), -1), labels, len(centres)) / np.maximum(counts, 1)[:, None]
+        moves = zip(centres, means.reshape(-1, *values.shape[1:]), counts.tolist(), strict=True)
+        return [mean if count else old for old, mean, count in moves]
 
 
 class EuclideanSpace(MeanSpace):
     """The mean under a sum of Euclidean norms, where the triangle inequality spares most distances."""
 
+    def points(self, X: Collection) -> Arrays:
+        return Arrays(X.to_array("the mean"), self.measure.represent(X))
+
+    def distances(self, points: Arrays, centres: Sequence[Floats]) -> Floats:
+        out = allocate((len(points), len(centres)), "the distances to the centres", "use fewer clusters")
+        sum_of_norms(points.parts[1], self._represent(centres), out, False)
+        return out
+
     def reassign(self, points: Arrays, centres: Centres, before: Assignment) -> Assignment:
-        new, old = self._represent(centres), self._represent(before.centres)
-        moves = np.linalg.norm(new - old, axis=2).sum(axis=1)
+        new = self._represent(centres)
+        if new[0].size <= SHORT_POINT and new.size <= FEW_OPERATIONS:
+            return Assignment(centres, np.empty((len(points), 0)), *nearest_centres(points.parts[1], new), exact=False)
+        moves = np.sqrt(np.square(new - self._represent(before.centres)).sum(axis=2)).sum(axis=1)
         return Assignment(centres, *reassign(points.parts[1], new, moves, before.distances, before.labels), exact=False)
+
+    def separations(self, centres: Centres) -> Floats:
+        return self.distances(Arrays(centres, self._represent(centres)), centres)
+
+    def _represent(self, centres: Sequence[Floats]) -> Floats:
+        return np.array([centre.T for centre in centres])
 
 
 class FeatureSpace(EuclideanSpace):
@@ -125,17 +143,12 @@ class FeatureSpace(EuclideanSpace):
         return list(centres)
 
     def distances(self, points: Arrays, centres: Sequence[Floats]) -> Floats:
-        if len(centres[0]) != (m := points.parts[0].shape[1]):
+        if len(centres[0]) != (m := points.parts[1].shape[2]):
             raise ValueError(f"centres under {self.measure.name!r} need {m} features, but have {len(centres[0])}")
-        out = allocate((len(points), len(centres)), "the distances to the centres", "use fewer clusters")
-        reduce_rows(points.parts[0], np.stack(centres), out, "squares", root=True)
-        return out
-
-    def separations(self, centres: Centres) -> Floats:
-        return self.distances(Arrays(np.stack(centres)), centres)
+        return super().distances(points, centres)
 
     def _represent(self, centres: Sequence[Floats]) -> Floats:
-        return np.stack(centres)[:, None]
+        return np.array(centres)[:, None]
 
 
 class WarpedSpace(Space):

@@ -45,6 +45,17 @@ def test_dbscan_equals_scikit_learn_across_blocks(rng):
         assert_array_equal(model.core_sample_indices_, expected.core_sample_indices_)
 
 
+@pytest.mark.parametrize("eps", [0.002, 0.01, 0.03])
+def test_dbscan_equals_scikit_learn_on_asymmetric_distances(rng, eps):
+    D = rng.random((150, 150))
+    np.fill_diagonal(D, 0)
+    ours, theirs = (
+        kind(eps, min_samples=3, metric="precomputed").fit(D) for kind in (mts.DBSCAN, sklearn.cluster.DBSCAN)
+    )
+    assert_array_equal(ours.labels_, theirs.labels_)
+    assert_array_equal(ours.core_sample_indices_, theirs.core_sample_indices_)
+
+
 def test_the_default_radius_makes_three_quarters_cores(shapes, rng):
     X, kinds = shapes(59, ragged=True)
     model = mts.DBSCAN().fit([*X, rng.normal(size=(30, 2))])

@@ -8,7 +8,7 @@ import mlmts_c as mts
 from tests.cluster import references
 
 
-@pytest.mark.parametrize("shape", [(3000, 3, 1), (200, 45, 3), (60, 700, 1)])
+@pytest.mark.parametrize("shape", [(3001, 3, 1), (203, 8, 3), (200, 45, 3), (60, 700, 1)])
 def test_the_mean_equals_plain_lloyd(rng, isa, shape):
     X = rng.normal(size=shape).cumsum(axis=1)
     model = mts.KMeans(5, metric="euclidean", init=X[:5], max_iter=6, tol=0).fit(X)
@@ -17,10 +17,19 @@ def test_the_mean_equals_plain_lloyd(rng, isa, shape):
     assert_allclose(model.cluster_centers_, centres, atol=1e-12)
 
 
-def test_equals_scikit_learn_on_one_channel(rng):
-    X = rng.normal(size=(500, 10))
-    ours = mts.KMeans(7, metric="euclidean", init=X[:7], tol=0).fit(X)
-    theirs = sklearn.cluster.KMeans(7, init=X[:7], tol=0).fit(X)
+@pytest.mark.parametrize("length", [4, 40])
+def test_an_empty_cluster_restarts_after_an_iteration(isa, length):
+    X = np.repeat([[0.0], [1.9], [2.1], [5.9], [6.1], [8.0]], length, axis=1)[[0, 1, 1, 1, 2, 3, 4, 4, 4, 5]]
+    model = mts.KMeans(3, metric="euclidean", init=X[[0, 0, 0]] + [[0], [4], [8]], tol=0).fit(X)
+    assert np.bincount(model.labels_, minlength=3).all()
+    assert_array_equal(model.labels_, mts.cdist(X, model.cluster_centers_, "euclidean").argmin(axis=1))
+
+
+@pytest.mark.parametrize("length", [10, 40])
+def test_equals_scikit_learn_on_one_channel(rng, isa, length):
+    X = rng.normal(size=(500, length))
+    ours = mts.KMeans(11, metric="euclidean", init=X[:11], tol=0).fit(X)
+    theirs = sklearn.cluster.KMeans(11, init=X[:11], tol=0).fit(X)
     assert ours.converged_
     assert_array_equal(ours.labels_, theirs.labels_)
     assert ours.inertia_ == pytest.approx(theirs.inertia_, rel=1e-12)
