@@ -66,4 +66,20 @@ __attribute__((nonnull)) static void inverse_real_fft(cvec *z, int64_t half, con
     inverse_fft(z, half, roots, 4);
 }
 
+static vec largest(const cvec *z, int64_t half) {
+    const vec *values = (const vec *)z;
+    vec top[4] = {values[0], values[1], values[2], values[3]};
+    for (int64_t k = 4; k < 2 * half; k += 4)
+        MTS_EACH (v, 4) top[v] = vec_max(top[v], values[k + v]);
+    return vec_max(vec_max(top[0], top[1]), vec_max(top[2], top[3]));
+}
+
+/* The sample at a position of the result, from -half to half - 1. */
+static int64_t lag_at(int64_t position, int64_t half) {
+    int64_t lag = position % 2;
+    for (int64_t bit = 2, mirror = half; bit <= half; bit *= 2, mirror /= 2)
+        if (position & bit) lag += mirror;
+    return lag < half ? lag : lag - 2 * half;
+}
+
 #endif

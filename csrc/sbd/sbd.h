@@ -4,7 +4,12 @@
 
 #include "dispatch.h"
 
-/* The real FFTs of series padded with zeros to 2 * half samples: count x (half + 1) x channels complex numbers. */
+/* Lags at which the series do not overlap hold only rounding noise, far below this. */
+#define CLEARLY_POSITIVE 1e-9
+
+enum { MTS_LONG_HALF = 4096 }; /* from here on, a panel of pairs outgrows the cache */
+
+/* The real FFTs of series padded with zeros to 2 * half samples, each (half + 1) x channels complex numbers. */
 typedef struct {
     const double *values;
     const int64_t *lengths; /* each at most `half` */
@@ -14,6 +19,7 @@ typedef struct {
 typedef struct {
     mts_spectra a, b;
     int64_t half, channels; /* half is a power of two */
+    int64_t stride;         /* the doubles from one series to the next */
     const double *roots;    /* exp(i pi k / half) for k < 2 * half, as complex numbers */
     double *peaks;          /* a.count x b.count: the largest sum over t and channels of a[t + lag] * b[t] */
     int64_t *lags;          /* where the peaks are; may be NULL */
@@ -21,8 +27,13 @@ typedef struct {
 } mts_peaks_job;
 
 MTS_DECLARE(mts_status, mts_correlation_peaks, const mts_run *run, const mts_peaks_job *job);
+MTS_DECLARE(mts_status, mts_long_peaks, const mts_run *run, const mts_peaks_job *job);
+/* Each series at norm 1, as a whole if `groups` is 1 and otherwise channel by channel; `zero` marks the groups that are
+ * all zero. `out` may be the series' own values. */
+mts_status mts_unit_norm(const mts_run *run, const mts_series *series, int64_t groups, double *out, uint8_t *zero);
 
 static inline mts_status mts_correlation_peaks(const mts_run *run, const mts_peaks_job *job) {
+    if (job->half >= MTS_LONG_HALF) return MTS_PICK(mts_long_peaks, run->isa)(run, job);
     return MTS_PICK(mts_correlation_peaks, run->isa)(run, job);
 }
 

@@ -7,14 +7,11 @@
 
 enum { ROWS = 2, TASK_ROWS = 128 };
 
-/* Lags at which the series do not overlap hold only rounding noise, far below this. */
-#define CLEARLY_POSITIVE 1e-9
-
 static void pack(const mts_peaks_job *job, int64_t col, cvec *panel) {
     int64_t size = (job->half + 1) * job->channels;
     const double *source[VEC_WIDTH];
     for (int lane = 0; lane < VEC_WIDTH; lane++)
-        source[lane] = job->b.values + 2 * size * mts_min(col + lane, job->b.count - 1);
+        source[lane] = job->b.values + job->stride * mts_min(col + lane, job->b.count - 1);
     for (int64_t k = 0; k < 2 * size; k++) {
         vec lanes = vec_all(0);
         MTS_EACH (lane, VEC_WIDTH) lanes[lane] = source[lane][k];
@@ -23,9 +20,8 @@ static void pack(const mts_peaks_job *job, int64_t col, cvec *panel) {
 }
 
 /* The cross-spectra of `rows` consecutive series with the panel's, and the sums of their imaginary parts. */
-MTS_INLINE void cross_spectra(int rows, int64_t channels, int64_t half, const double *a, const cvec *b, cvec *z,
-                              vec *lean) {
-    int64_t stride = 2 * (half + 1) * channels;
+MTS_INLINE void cross_spectra(int rows, int64_t channels, int64_t half, const double *a, int64_t stride, const cvec *b,
+                              cvec *z, vec *lean) {
     vec sum[ROWS];
     MTS_EACH (r, rows) sum[r] = vec_all(0);
     for (int64_t k = 0; k <= half; k++) {
@@ -45,21 +41,6 @@ MTS_INLINE void cross_spectra(int rows, int64_t channels, int64_t half, const do
         }
     }
     MTS_EACH (r, rows) lean[r] = sum[r];
-}
-
-static vec largest(const cvec *z, int64_t half) {
-    const vec *values = (const vec *)z;
-    vec top[4] = {values[0], values[1], values[2], values[3]};
-    for (int64_t k = 4; k < 2 * half; k += 4)
-        MTS_EACH (v, 4) top[v] = vec_max(top[v], values[k + v]);
-    return vec_max(vec_max(top[0], top[1]), vec_max(top[2], top[3]));
-}
-
-static int64_t lag_at(int64_t position, int64_t half) {
-    int64_t lag = position % 2;
-    for (int64_t bit = 2, mirror = half; bit <= half; bit *= 2, mirror /= 2)
-        if (position & bit) lag += mirror;
-    return lag < half ? lag : lag - 2 * half;
 }
 
 /* The largest values, of those from `floor` up, at lags where the series overlap, and those lags. */
@@ -104,16 +85,16 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
     pack(job, col, panel);
     vec_mask lengths = {0};
     MTS_EACH (lane, VEC_WIDTH) lengths[lane] = job->b.lengths[mts_min(col + lane, job->b.count - 1)];
-    for (int64_t row = first; row < end && !(half > 1024 && mts_stopping(worker)); row += ROWS) {
-        const double *a = job->a.values + 2 * (half + 1) * channels * row;
+    for (int64_t row = first; row < end && !(half * channels > 4096 && mts_stopping(worker)); row += ROWS) {
+        const double *a = job->a.values + job->stride * row;
         vec lean[ROWS];
         int rows = end - row < ROWS ? 1 : ROWS;
         if (rows == 1)
-            cross_spectra(1, channels, half, a, panel, z, lean);
+            cross_spectra(1, channels, half, a, job->stride, panel, z, lean);
         else if (channels == 1)
-            cross_spectra(ROWS, 1, half, a, panel, z, lean);
+            cross_spectra(ROWS, 1, half, a, job->stride, panel, z, lean);
         else
-            cross_spectra(ROWS, channels, half, a, panel, z, lean);
+            cross_spectra(ROWS, channels, half, a, job->stride, panel, z, lean);
         for (int r = 0; r < rows; r++) finish_row(job, row + r, col, z + r * (half + 1), lean[r], lengths);
     }
     return MTS_OK;

@@ -11,14 +11,15 @@ from scipy.fft import rfft
 
 from mlmts_c import checks
 from mlmts_c._kernels.preprocessing import z_scores
-from mlmts_c._kernels.sbd import correlation_peaks
-from mlmts_c.arrays import Floats, Ints
+from mlmts_c._kernels.sbd import shape_distances, unit_norm
+from mlmts_c.arrays import Floats, Ints, allocate
 from mlmts_c.collection import Collection
 from mlmts_c.measures.base import Arrays, Measure
-from mlmts_c.threads import thread_count
+from mlmts_c.threads import thread_map
 
-ROUNDING = 1e-14  # a distance below this is the FFT's error on equal shapes
 SHORTEST_TRANSFORM = 16
+EVERY = slice(None)
+BATCH_VALUES = 2**17  # padded values that are transformed at a time
 
 
 @dataclass
@@ -46,56 +47,35 @@ class SBD(Measure):
         self.independent = checks.flag("independent", self.independent)
 
     def _represent(self, X: Collection) -> Arrays:
-        """The series at norm 1; whether each group of channels is all zero; and the spectra, if of one size."""
-        values = z_scores(X) if self.standardize else X.values / self._spread(X, self._sizes(X, np.abs(X.values)))
-        energy = self._sizes(X, np.square(values))
-        unit = X.with_values(values / self._spread(X, np.sqrt(energy)))
+        """The series at norm 1; whether each group of channels is all zero; and the spectra, if of one size.
+
+        A group is the channels that shift together.
+        """
+        values = z_scores(X) if self.standardize else X.values.copy()
+        unit = Collection(values, X.offsets)
+        zero = unit_norm(unit, self.independent, values)
         least, size = _size_range(X)
-        return Arrays(unit, energy == 0, _spectra(unit, size) if least == size else np.empty((len(X), 0)))
-
-    def _sizes(self, X: Collection, values: Floats) -> Floats:
-        """The (series, group) sums of the values, where a group is the channels that shift together."""
-        if self.independent:
-            return np.add.reduceat(values, X.offsets[:-1])
-        return np.add.reduceat(values.ravel(), X.offsets[:-1] * X.n_channels)[:, None]
-
-    @staticmethod
-    def _spread(X: Collection, sizes: Floats) -> Floats:
-        """Divisors for X's rows."""
-        return np.repeat(np.where(sizes > 0, sizes, 1), X.lengths, axis=0)
+        return Arrays(unit, zero, _spectra(unit, zero.shape[1], size) if least == size else np.empty((len(X), 0, 0)))
 
     def compare(self, a: Arrays, b: Arrays, out: Floats, upper: bool) -> None:
-        if len(b) < min(len(a), 8):  # the second set fills the vector lanes
+        if out.shape[1] < min(len(out), 8):  # the second set fills the vector lanes
             return self.compare(b, a, out.T, False)
-        a_zero, b_zero = a.parts[1], b.parts[1]
-        out.fill(0)
-        for group, rows, cols, operands in self._batches(a, b):
-            distances = correlation_peaks(*operands, upper and rows is cols)
-            np.subtract(1, distances, out=distances)
-            distances[distances < ROUNDING] = 0
-            if b_zero.any():
-                distances[np.ix_(a_zero[rows, group], b_zero[cols, group])] = 0
-            out[(rows, cols) if isinstance(rows, slice) else np.ix_(rows, cols)] += distances
-        if self.independent:
-            out /= self.n_channels_
+        for rows, cols, size in _pairs_by_size(a, b, upper):
+            first, own = _operands(a, rows, size), upper and rows is cols
+            distances = shape_distances(*first, *(first if own else _operands(b, cols, size)), own)
+            out[rows if rows is EVERY else np.ix_(rows, cols)] = distances
+            if upper and not own:
+                out[np.ix_(cols, rows)] = distances.T
 
     def shifts(self, centre: Arrays, members: Arrays) -> Ints:
         """(member, group): the s at which member[t − s] best matches centre[t], for a batch of one centre."""
         result = np.empty(members.parts[1].shape, dtype=np.int64)
-        for group, _, cols, operands in self._batches(centre, members):
-            lags = np.empty((1, len(operands[2])), dtype=np.int64)
-            correlation_peaks(*operands, False, lags)
-            result[cols, group] = lags[0]
+        for rows, cols, size in _pairs_by_size(centre, members, False):
+            second = _operands(members, cols, size)
+            lags = np.empty((result.shape[1], 1, len(second[0])), dtype=np.int64)
+            shape_distances(*_operands(centre, rows, size), *second, False, lags)
+            result[cols] = lags[:, 0].T
         return result
-
-    def _batches(self, a: Arrays, b: Arrays) -> Iterator[tuple[int, Any, Any, tuple[Floats, Ints, Floats, Ints]]]:
-        """For each group of channels and each set of pairs with one transform size: their place and their spectra."""
-        for rows, cols, size in _pairs_by_size(a.parts[0], b.parts[0]):
-            (x, x_lengths), (y, y_lengths) = _spectra_of(a, rows, size), _spectra_of(b, cols, size)
-            for group in range(a.parts[1].shape[1]):
-                part = slice(2 * group, 2 * group + 2) if self.independent else slice(None)
-                x_part, y_part = np.ascontiguousarray(x[:, :, part]), np.ascontiguousarray(y[:, :, part])
-                yield group, rows, cols, (x_part, x_lengths, y_part, y_lengths)
 
     def pair_cost(self, a: Arrays, b: Arrays) -> float:
         size = max(_size_range(a.parts[0]) + _size_range(b.parts[0]))
@@ -108,34 +88,59 @@ def _transform_size(length: int) -> int:
 
 
 def _size_range(X: Collection) -> tuple[int, int]:
-    return _transform_size(X.length or int(X.lengths.min())), _transform_size(X.length or int(X.lengths.max()))
+    if length := X.length:
+        return (size := _transform_size(length)), size
+    return _transform_size(int(X.lengths.min())), _transform_size(int(X.lengths.max()))
 
 
-def _pairs_by_size(A: Collection, B: Collection) -> Iterator[tuple[Any, Any, int]]:
-    """Rectangles of rows and columns that cover all pairs, each with its pairs' transform size."""
-    least, size = np.maximum(_size_range(A), _size_range(B)).tolist()
+def _pairs_by_size(first: Arrays, second: Arrays, upper: bool) -> Iterator[tuple[Any, Any, int]]:
+    """Rectangles of rows and columns that cover all pairs, each with its pairs' transform size.
+
+    With `upper`, a rectangle stands for its mirror image too, or has the very same rows and columns.
+    """
+    A, B, frequencies = first.parts[0], second.parts[0], first.parts[2].shape[2]
+    if frequencies and frequencies == second.parts[2].shape[2]:
+        least = size = 2 * (frequencies - 1)
+    else:
+        least, size = map(max, _size_range(A), _size_range(B))
     if least == size:
-        everything = slice(None)
-        yield everything, everything, size
+        yield EVERY, EVERY, size
         return
     a, b = (np.array([_transform_size(length) for length in X.lengths.tolist()]) for X in (A, B))
     for size in np.union1d(a, b).tolist():
-        for rows, cols in ((a == size, b <= size), (a < size, b == size)):
-            if rows.any() and cols.any():
-                yield np.flatnonzero(rows), np.flatnonzero(cols), size
+        rows, shorter = np.flatnonzero(a == size), np.flatnonzero(a < size)
+        if upper:
+            rectangles = (rows, rows), (rows, shorter)
+        else:
+            rectangles = (rows, np.flatnonzero(b <= size)), (shorter, np.flatnonzero(b == size))
+        yield from ((i, j, size) for i, j in rectangles if len(i) and len(j))
 
 
-def _spectra_of(batch: Arrays, chosen: Any, size: int) -> tuple[Floats, Ints]:
-    series, _, spectra = batch
-    ready = spectra.shape[1] == size // 2 + 1
-    return spectra[chosen] if ready else _spectra(series[chosen], size), series.lengths[chosen]
+def _operands(batch: Arrays, chosen: Any, size: int) -> tuple[Floats, Ints, Any]:
+    series, zero, spectra = batch.parts
+    ready = spectra.shape[2] == size // 2 + 1
+    spectra = spectra[chosen] if ready else _spectra(series[chosen], zero.shape[1], size)
+    return spectra, series.lengths[chosen], zero[chosen]
 
 
-def _spectra(X: Collection, size: int) -> Floats:
-    """The (series, frequency, channel) FFTs of the series padded to `size`, with each complex number as two floats."""
-    if X.length:
-        padded = X.to_array()
+def _spectra(X: Collection, groups: int, size: int) -> Floats:
+    """The (series, group, frequency, channel) FFTs of the series padded to `size`, as pairs of floats."""
+    n, d = len(X), X.n_channels
+    shape, count = (n, groups, size // 2 + 1, 2 * d // groups), max(1, BATCH_VALUES // (size * d))
+    if count >= n:
+        return np.ascontiguousarray(_transform(X, groups, size)).view(np.float64)
+    out = allocate(shape, "the array of spectra", "take fewer series at a time, or shorten them")
+    transforms = out.view(np.complex128)
+    thread_map(
+        lambda i: np.copyto(transforms[i : i + count], _transform(X[i : i + count], groups, size)), range(0, n, count)
+    )
+    return out
+
+
+def _transform(X: Collection, groups: int, size: int) -> Any:
+    padded = np.zeros((len(X), X.n_channels, size))
+    if length := X.length:
+        padded[:, :, :length] = X.values.reshape(len(padded), length, -1).swapaxes(1, 2)
     else:
-        padded = np.zeros((len(X), size, X.n_channels))
-        padded[np.arange(size) < X.lengths[:, None]] = X.values
-    return np.ascontiguousarray(rfft(padded, size, axis=1, workers=thread_count())).view(np.float64)
+        padded.swapaxes(1, 2)[np.arange(size) < X.lengths[:, None]] = X.values
+    return rfft(padded.reshape(len(padded), groups, -1, size)).swapaxes(2, 3)

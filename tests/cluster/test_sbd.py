@@ -5,6 +5,7 @@ from scipy.signal import correlate
 from scipy.spatial.distance import squareform
 
 import mlmts_c as mts
+from mlmts_c.measures.sbd import SBD
 from tests.cluster import references
 
 ROUNDING = {"rtol": 0, "atol": 1e-13}  # distances lie in [0, 2], and an FFT's error is absolute
@@ -20,11 +21,34 @@ def test_equals_the_definition_at_mixed_lengths(rng, isa, standardize, independe
     assert_allclose(mts.cdist(X, X, "sbd", **options), expected, **ROUNDING)
 
 
-@pytest.mark.parametrize("length", [7, 64, 65, 200, 300, 1000, 5000])
+@pytest.mark.parametrize("length", [7, 64, 65, 200, 300, 1000, 2049, 5000, 9000])
 def test_equals_scipy_at_every_transform_size(rng, isa, length):
     x, y = rng.normal(size=(2, length))
     expected = 1 - correlate(x, y).max() / np.linalg.norm(x) / np.linalg.norm(y)
     assert_allclose(mts.distance(x, y, "sbd", standardize=False), expected, **ROUNDING)
+
+
+@pytest.mark.parametrize("independent", [False, True])
+def test_long_pairs_are_symmetric_and_equal_scipy(rng, isa, independent):
+    X = [rng.normal(size=(length, 2)) + level for length, level in [(2100, 0), (2100, 9), (3000, -9), (40, 0)]]
+    groups = [[0], [1]] if independent else [[0, 1]]
+
+    def peak(x, y):
+        return sum(map(correlate, x.T, y.T)).max() / np.linalg.norm(x) / np.linalg.norm(y)
+
+    options = {"standardize": False, "independent": independent}
+    D = mts.cdist(X, X, "sbd", **options)
+    assert_allclose(D, [[1 - np.mean([peak(x[:, g], y[:, g]) for g in groups]) for y in X] for x in X], **ROUNDING)
+    assert_array_equal(D, squareform(mts.pdist(X, "sbd", **options)))
+
+
+@pytest.mark.parametrize("length", [100, 2500])
+def test_shifts_find_a_delay(rng, isa, length):
+    x, delays = rng.normal(size=length + 40), [-13, -8, 0, 1, 6, 19]
+    X = mts.as_collection([x[20 + delay : 20 + delay + length] for delay in [0, *delays]])
+    measure = SBD()
+    represented = measure.fit_represent(X)
+    assert measure.shifts(represented[:1], represented[1:]).ravel().tolist() == delays
 
 
 def test_series_of_opposite_sign_are_farther_than_one():
