@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from mlmts_c._kernels.moments import lagged_moments
-from mlmts_c.arrays import Floats, allocate
+from mlmts_c._kernels.moments import lagged_moments, lagged_peaks
+from mlmts_c.arrays import Floats, allocate, require_memory
 from mlmts_c.collection import Collection
 from mlmts_c.threads import thread_count
 
@@ -16,6 +16,7 @@ Moment = Literal["covariances", "correlations", "products"]
 
 BATCH_VALUES = 2**20
 FFT_LAGS = 512  # from here on, Fourier transforms are faster than sums
+CURE = "use fewer lags or channels, or check the layout"
 
 
 def autocovariances(X: Collection, max_lag: int, moment: Moment = "covariances", *, own: bool = False) -> Floats:
@@ -27,7 +28,7 @@ def autocovariances(X: Collection, max_lag: int, moment: Moment = "covariances",
     """
     n, d = len(X), X.n_channels
     shape = (n, max_lag + 1, d) if own else (n, max_lag + 1, d, d)
-    out = allocate(shape, "the autocovariances", "use fewer lags or channels, or check the layout")
+    out = allocate(shape, "the array of autocovariances", CURE)
     if max_lag < FFT_LAGS or moment == "products":
         lagged_moments(X, moment, own, out.reshape(n, max_lag + 1, -1))
         return out
@@ -57,6 +58,25 @@ def _by_fft(x: Floats, moment: Moment, out: Floats) -> None:
     else:
         for j, transform in enumerate(transforms):
             out[:, :, j] = fft.irfft(transforms * transform.conj(), size)[:, : len(out)].T * (units * units[j])
+
+
+def largest_over_lags(rho: Floats) -> Floats:
+    """The largest magnitudes of (series, lag, i, j) correlations over lags of both signs. It overwrites `rho`."""
+    largest = np.abs(rho, out=rho).max(axis=1)
+    return np.maximum(largest, largest.transpose(0, 2, 1))
+
+
+def peak_correlations(X: Collection, max_lag: int) -> Floats:
+    """`largest_over_lags` of X's correlations, without keeping those. A constant channel's own is 0."""
+    d = X.n_channels
+    out = np.empty((len(X), d, d))
+    if max_lag < FFT_LAGS:
+        require_memory(8 * (max_lag + 1) * d * d * min(thread_count(), len(X)), "the array of autocovariances", CURE)
+        lagged_peaks(X, max_lag, out)
+    else:
+        for rows, batch in in_batches(X, max_lag):
+            out[rows] = largest_over_lags(autocovariances(batch, max_lag, "correlations"))
+    return out
 
 
 def in_batches(X: Collection, max_lag: int) -> Iterator[tuple[slice, Collection]]:

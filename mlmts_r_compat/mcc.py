@@ -8,9 +8,9 @@ import numpy as np
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats
-from mlmts_c.autocovariance import autocovariances
+from mlmts_c.autocovariance import autocovariances, largest_over_lags
 from mlmts_c.collection import Collection
-from mlmts_c.measures.mcc import MCC, largest_over_lags, representatives
+from mlmts_c.measures.mcc import MCC, representatives
 from mlmts_r_compat.conventions import r_collection, warn_defect
 from mlmts_r_compat.distances import RFeatures, evaluate, r_distance
 
@@ -18,12 +18,13 @@ REDUCTION_LAG = 20
 
 
 class _RMCC(RFeatures, MCC):
-    def _fill(self, rho: Floats, out: Floats) -> None:
-        varies = rho[:, 0].diagonal(axis1=1, axis2=2) > 0
-        super()._fill(rho, out)
+    def _finished(self, peaks: Floats) -> Floats:
+        varies = peaks.diagonal(axis1=1, axis2=2) > 0
+        out = super()._finished(peaks)
         if not varies.all():
             undefined = ~(varies[:, :, None] & varies[:, None]) & varies[:, None].any(axis=2, keepdims=True)
             out[undefined.reshape(out.shape)] = np.nan
+        return out
 
     def _features(self, X: Collection) -> Floats:
         F = super()._features(X)

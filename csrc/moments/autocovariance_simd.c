@@ -3,6 +3,8 @@
 #include "moments.h"
 #include "products.h"
 
+enum { BAND = 32 };
+
 typedef struct {
     double *z, *sums, *factors, *work;
 } space;
@@ -22,26 +24,52 @@ static space lay_out(const plan *p, uintptr_t *cursor) {
     return s;
 }
 
+static void write_peaks(const space *s, int64_t d, int64_t lags, double *restrict out) {
+    for (int64_t j = 0; j < d; j++) {
+        const double *sums = s->sums + j * sums_stride(d, lags);
+        double *restrict row = out + j * d;
+        for (int64_t i = 0; i < d; i++) row[i] = i >= j ? fabs(sums[i]) : 0;
+        for (int64_t h = 1; h < lags; h++)
+            for (int64_t i = 0; i < d; i++) row[i] = fabs(sums[h * d + i]) > row[i] ? fabs(sums[h * d + i]) : row[i];
+        for (int64_t i = 0; i < j; i++) {
+            double peak = row[i] > out[i * d + j] ? row[i] : out[i * d + j];
+            row[i] = out[i * d + j] = clip_correlation(peak * (s->factors[i] * s->factors[j]));
+        }
+        row[j] = s->factors[j] > 0;
+    }
+}
+
+/* The sums lie transposed, so they are read in bands of channels that stay in cache. */
+MTS_INLINE void write_matrices(const space *s, int64_t d, int64_t lags, double share, bool clip, double *restrict out,
+                               int64_t lag_stride) {
+    int64_t stride = sums_stride(d, lags);
+    for (int64_t first = 0; first < d; first += BAND)
+        for (int64_t h = 0, end = mts_min(first + BAND, d); h < lags; h++)
+            for (int64_t i = 0; i < d; i++)
+                for (int64_t j = first; j < end; j++) {
+                    double sum = h == 0 && i < j ? s->sums[i * stride + j] : s->sums[j * stride + h * d + i];
+                    double value = sum * share * (s->factors[i] * s->factors[j]);
+                    out[h * lag_stride + i * d + j] = clip ? clip_correlation(value) : value;
+                }
+}
+
 static void matrices(const plan *p, const space *s, const double *x, int64_t length, double *out, int64_t lag_stride,
                      mts_worker *worker) {
-    int64_t d = p->d, lags = p->job->lags, stride = sums_stride(d, lags);
+    int64_t d = p->d, lags = p->job->lags;
     mts_moment moment = p->job->moment;
     standardise(x, length, d, moment != MTS_RAW_PRODUCTS, s->z, s->factors, s->work);
     lagged_products(s->z, length, d, lags, moment == MTS_RAW_PRODUCTS, s->sums, worker);
-    if (moment == MTS_CORRELATIONS)
-        for (int64_t j = 0; j < d; j++) s->factors[j] = inverse_norm(s->sums[j * stride + j]);
-    double share = moment == MTS_COVARIANCES ? 1.0 / length : 1;
-    for (int64_t h = 0; h < lags; h++)
-        for (int64_t i = 0; i < d; i++) {
-            double *row = out + h * lag_stride + i * d;
-            for (int64_t j = 0; j < d; j++) {
-                double sum = h == 0 && i < j ? s->sums[i * stride + j] : s->sums[j * stride + h * d + i];
-                double value = sum * share * (s->factors[i] * s->factors[j]);
-                row[j] = moment == MTS_CORRELATIONS ? clip_correlation(value) : value;
-            }
-        }
-    if (moment == MTS_CORRELATIONS)
-        for (int64_t j = 0; j < d; j++) out[j * d + j] = s->factors[j] > 0;
+    if (moment == MTS_RAW_PRODUCTS || moment == MTS_COVARIANCES) {
+        write_matrices(s, d, lags, moment == MTS_COVARIANCES ? 1.0 / length : 1, false, out, lag_stride);
+        return;
+    }
+    for (int64_t j = 0; j < d; j++) s->factors[j] = inverse_norm(s->sums[j * sums_stride(d, lags) + j]);
+    if (moment == MTS_PEAK_CORRELATIONS) {
+        write_peaks(s, d, lags, out);
+        return;
+    }
+    write_matrices(s, d, lags, 1, true, out, lag_stride);
+    for (int64_t j = 0; j < d; j++) out[j * d + j] = s->factors[j] > 0;
 }
 
 static mts_status one_series(const void *argument, int64_t index, mts_worker *worker) {
@@ -51,7 +79,8 @@ static mts_status one_series(const void *argument, int64_t index, mts_worker *wo
     int64_t d = job->series.width, length = mts_length(&job->series, index);
     const double *x = mts_start(&job->series, index);
     if (p->d == d) {
-        matrices(p, &s, x, length, job->out + index * job->lags * d * d, d * d, worker);
+        int64_t kept = job->moment == MTS_PEAK_CORRELATIONS ? 1 : job->lags;
+        matrices(p, &s, x, length, job->out + index * kept * d * d, d * d, worker);
         return MTS_OK;
     }
     for (int64_t j = 0; j < d; j++) {

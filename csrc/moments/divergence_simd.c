@@ -83,5 +83,5 @@ static mts_status one_strip(const void *argument, int64_t index, mts_worker *wor
 mts_status MTS_SIMD(mts_divergence)(const mts_run *run, const mts_divergence_job *job) {
     int64_t d = job->d, strips = job->rows * mts_ceil_div(job->cols, TASK_COLS);
     double operations = (double)mts_min(job->cols, TASK_COLS) * job->depth * d * d * (job->a_determinants ? d : 1);
-    return mts_for_batches(run, strips, operations, d * (d + 2) * sizeof(vec), one_strip, job);
+    return mts_for_batches(run, strips, operations, (d * d + elimination_room(d)) * sizeof(vec), one_strip, job);
 }

@@ -3,12 +3,75 @@
 #ifndef MTS_HERMITIAN_H
 #define MTS_HERMITIAN_H
 
+#include <string.h>
+
 #include "simd.h"
+
+enum { PENDING = 16, WIDE_MATRIX = 72 };
+
+/* The vectors of room that `eliminate` needs. */
+static inline int64_t elimination_room(int64_t d) { return d < WIDE_MATRIX ? 2 * d : 4 * PENDING * d; }
+
+typedef struct {
+    vec re, im;
+} complex_vec;
+
+/* A row's entries in the pivot columns whose updates are still to be made, and those over minus their pivots. */
+typedef struct {
+    complex_vec entry[PENDING], scaled[PENDING];
+} pending_row;
+
+/* The sum of `total` and x times the conjugate of y. */
+MTS_INLINE complex_vec add_product(complex_vec total, complex_vec x, complex_vec y) {
+    return (complex_vec){vec_fma(x.im, y.im, vec_fma(x.re, y.re, total.re)),
+                         vec_fma(-x.re, y.im, vec_fma(x.im, y.re, total.im))};
+}
+
+/* Make `count` updates of the side x side entries from (i, j) on, of which those above the diagonal are left out. */
+MTS_INLINE void update_tile(int side, vec *a, int64_t d, int64_t i, int64_t j, const pending_row *rows, int count) {
+    complex_vec total[2][2] = {0};
+    for (int p = 0; p < count; p++)
+        MTS_EACH (r, side)
+            MTS_EACH (c, side) total[r][c] = add_product(total[r][c], rows[i + r].scaled[p], rows[j + c].entry[p]);
+    MTS_EACH (r, side)
+        MTS_EACH (c, side) {
+            if (i + r >= j + c) a[(i + r) * d + j + c] += total[r][c].re;
+            if (i + r > j + c) a[(j + c) * d + i + r] += total[r][c].im;
+        }
+}
+
+/* As `eliminate`, but the updates of PENDING channels are made in one pass over the matrix, which outgrows the cache.
+ */
+static vec eliminate_wide(vec *restrict a, int64_t d, int64_t k, bool invert, pending_row *restrict rows) {
+    int count = (int)(k % PENDING);
+    for (int64_t i = invert ? 0 : k; i < d; i++) {
+        complex_vec entry =
+            i > k ? (complex_vec){a[i * d + k], a[k * d + i]} : (complex_vec){a[k * d + i], -a[i * d + k]};
+        for (int p = 0; p < count; p++) entry = add_product(entry, rows[i].scaled[p], rows[k].entry[p]);
+        rows[i].entry[count] = entry;
+    }
+    vec pivot = rows[k].entry[count].re, inverse = 1 / pivot;
+    int64_t first = invert ? 0 : k + 1;
+    for (int64_t i = first; i < d; i++) {
+        vec re = rows[i].entry[count].re * inverse, im = rows[i].entry[count].im * inverse;
+        rows[i].scaled[count] = (complex_vec){-re, -im};
+        if (invert && i < k) a[k * d + i] = re, a[i * d + k] = -im;
+        if (invert && i > k) a[i * d + k] = re, a[k * d + i] = im;
+    }
+    if (invert) a[k * d + k] = -inverse, memset(rows + k, 0, sizeof(pending_row));
+    if (++count < PENDING && k + 1 < d) return pivot;
+    int64_t i = first;
+    for (; i + 2 <= d; i += 2)
+        for (int64_t j = first; j <= i; j += 2) update_tile(2, a, d, i, j, rows, count);
+    for (int64_t j = first; i < d && j <= i; j++) update_tile(1, a, d, i, j, rows, count);
+    return pivot;
+}
 
 /* Eliminate channel k, and return its pivot. Without `invert`, only the later channels are updated, which is enough
  * for the determinant. With it, this is the sweep operator: after all channels, `a` is minus its inverse.
- * `column` is room for 2d vectors. */
+ * Channels go in order, and share the `elimination_room` at `column`. */
 MTS_INLINE vec eliminate(vec *restrict a, int64_t d, int64_t k, bool invert, vec *restrict column) {
+    if (d >= WIDE_MATRIX) return eliminate_wide(a, d, k, invert, (pending_row *)column);
     vec pivot = a[k * d + k];
     int64_t first = invert ? 0 : k + 1;
     if (first == d) return pivot;

@@ -4,14 +4,15 @@
 
 #include "dispatch.h"
 
-typedef enum { MTS_RAW_PRODUCTS, MTS_COVARIANCES, MTS_CORRELATIONS } mts_moment;
+/* A peak is the largest magnitude of two channels' correlations over the lags of both signs. */
+typedef enum { MTS_RAW_PRODUCTS, MTS_COVARIANCES, MTS_CORRELATIONS, MTS_PEAK_CORRELATIONS } mts_moment;
 
 typedef struct {
     mts_series series;
     int64_t lags; /* 0 .. lags - 1 */
     mts_moment moment;
     bool own;    /* each channel with itself only */
-    double *out; /* series x lags x d x d; with `own`, series x lags x d */
+    double *out; /* series x lags x d x d; with `own`, series x lags x d; of peaks, series x d x d */
 } mts_autocovariance_job;
 
 typedef struct {

@@ -82,7 +82,7 @@ MTS_INLINE void product_rows(int rows, const double *z, int64_t length, int64_t 
 /* All channels at once, where they are many: each panel of lagged values is made contiguous and then reused. */
 MTS_INLINE void product_panel(int vectors, const double *now, int64_t d, int64_t c, int64_t steps, double *sums,
                               int64_t stride) {
-    _Alignas(64) double panel[TIME_BLOCK * 2 * VEC_WIDTH];
+    _Alignas(64) double panel[TIME_BLOCK * 3 * VEC_WIDTH];
     int64_t width = vectors * VEC_WIDTH, end = mts_min(d, c + width), j = 0;
     for (int64_t t = 0; t < steps; t++) memcpy(panel + t * width, now + t * d + c, width * sizeof(double));
     for (; j + 4 <= end; j += 4)
@@ -102,9 +102,12 @@ static inline void lagged_products(double *z, int64_t length, int64_t d, int64_t
         if (d * stride > 4096 && mts_stopping(worker)) return;
         if (d >= MANY_CHANNELS && !plain) {
             int64_t c = 0, steps = mts_min(TIME_BLOCK, length - first);
-            for (; c + 2 * VEC_WIDTH <= stride; c += 2 * VEC_WIDTH)
+            for (; c + 3 * VEC_WIDTH <= stride; c += 3 * VEC_WIDTH)
+                product_panel(3, z + first * d, d, c, steps, sums, stride);
+            if (c + VEC_WIDTH < stride)
                 product_panel(2, z + first * d, d, c, steps, sums, stride);
-            if (c < stride) product_panel(1, z + first * d, d, c, steps, sums, stride);
+            else if (c < stride)
+                product_panel(1, z + first * d, d, c, steps, sums, stride);
             continue;
         }
         for (int64_t j = 0; j < d; j += 4) switch (d - j) {

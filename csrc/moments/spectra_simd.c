@@ -20,7 +20,7 @@ static space lay_out(const mts_spectra_job *job, uintptr_t *cursor) {
     space s;
     s.coefficients = mts_take(cursor, job->lags * size * sizeof(double));
     s.matrix = mts_take(cursor, size * sizeof(vec));
-    s.column = mts_take(cursor, 2 * job->d * sizeof(vec));
+    s.column = mts_take(cursor, elimination_room(job->d) * sizeof(vec));
     s.inverse_sums = mts_take(cursor, job->coefficients ? job->lags * size * sizeof(vec) : 0);
     return s;
 }

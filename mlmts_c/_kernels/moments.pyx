@@ -6,7 +6,7 @@ from .runtime cimport check, current_run, mts_run, mts_series, mts_status, serie
 cdef extern from "moments/moments.h" nogil:
     enum: MTS_FREQUENCY_STEP
     ctypedef enum mts_moment:
-        pass
+        MTS_PEAK_CORRELATIONS
     ctypedef struct mts_autocovariance_job:
         mts_series series
         int64_t lags
@@ -58,6 +58,17 @@ def lagged_moments(X, moment, bint own, double[:, :, ::1] out):
     """Fill the (series, lag, d·d) array `out`; with `own`, (series, lag, d)."""
     cdef mts_autocovariance_job job = mts_autocovariance_job(
         series_of(X), out.shape[1], <mts_moment><int>MOMENTS.index(moment), own, &out[0, 0, 0]
+    )
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_autocovariance(&run, &job)
+    check(status)
+
+
+def lagged_peaks(X, int64_t max_lag, double[:, :, ::1] out):
+    """Fill the (series, d, d) array `out` with the largest magnitudes of the correlations up to `max_lag`."""
+    cdef mts_autocovariance_job job = mts_autocovariance_job(
+        series_of(X), max_lag + 1, MTS_PEAK_CORRELATIONS, False, &out[0, 0, 0]
     )
     cdef mts_run run = current_run()
     with nogil:

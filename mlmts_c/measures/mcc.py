@@ -10,16 +10,10 @@ import numpy as np
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.autocovariance import from_correlations, in_batches
+from mlmts_c.autocovariance import in_batches, peak_correlations
 from mlmts_c.collection import Collection, as_collection
 from mlmts_c.measures.base import FeatureMeasure
 from mlmts_c.threads import using_threads
-
-
-def largest_over_lags(rho: Floats) -> Floats:
-    """The largest magnitudes of (series, lag, i, j) correlations over lags of both signs. It overwrites `rho`."""
-    largest = np.abs(rho, out=rho).max(axis=1)
-    return np.maximum(largest, largest.transpose(0, 2, 1))
 
 
 @dataclass
@@ -52,11 +46,12 @@ class MCC(FeatureMeasure):
         return min(self.max_lag, (X.length or int(X.lengths.max())) - 1)
 
     def _features(self, X: Collection) -> Floats:
-        return from_correlations(X, self.lag_for(X), X.n_channels**2, self._fill)
+        return self._finished(peak_correlations(X, self.lag_for(X)))
 
-    def _fill(self, rho: Floats, out: Floats) -> None:
-        out[:] = largest_over_lags(rho).reshape(out.shape)
-        out[:, :: rho.shape[2] + 1] = 1
+    def _finished(self, peaks: Floats) -> Floats:
+        F = peaks.reshape(len(peaks), -1)
+        F[:, :: peaks.shape[1] + 1] = 1
+        return F
 
 
 def representatives(X: Collection, max_lag: int, graph_of: Callable[[Collection], Floats], add: Any) -> list[Ints]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from mlmts_c.threads import thread_map
 BATCH_VALUES = 2**18  # indicator values that are transformed at a time
 TILE = 8  # indicator series on each side of a piece of a wide spectral matrix
 WIDE = 2**16  # with more values than this, a series is kept as its transforms, and smoothed piece by piece
+STRIP_FREQUENCIES, STRIP_SERIES = 2**12, 32  # of all the pieces in one task, and of one piece
 CURE = "use fewer series, channels or levels"
 
 
@@ -130,7 +132,7 @@ class QCD(FeatureMeasure):
 
         d = X.n_channels
         shape = len(X), len(parts), d * len(second_levels), d * len(self.levels), len(self.frequencies_)
-        return self._fill(X, allocate(shape, "the quantile spectra", CURE), fill).reshape(len(X), -1)
+        return self._fill(X, allocate(shape, "the array of quantile spectra", CURE), fill).reshape(len(X), -1)
 
     def _features(self, X: Collection) -> Floats:
         return self._densities(X, self.levels, ("real", "imaginary"))
@@ -141,7 +143,7 @@ class QCD(FeatureMeasure):
         if count <= TILE or count**2 * len(self.frequencies_) <= WIDE:
             return self._densities(X, self.levels, ("both",))
         shape = len(X), count, 2 * (self.smoother_.length // 2 + 1)
-        transforms = allocate(shape, "the quantile transforms", CURE).view(np.complex128)
+        transforms = allocate(shape, "the array of quantile transforms", CURE).view(np.complex128)
         return self._fill(X, transforms, lambda batch, out: np.copyto(out, self._transforms(batch, self.levels)))
 
     def pair_cost(self, a: Any, b: Any) -> float:
@@ -151,6 +153,9 @@ class QCD(FeatureMeasure):
         if a.ndim == 2:
             super().compare(a, b, out, upper)
             return
+        if len(a) > len(b):
+            self.compare(b, a, out.T, False)
+            return
         tiles = [slice(start, start + TILE) for start in range(0, a.shape[1], TILE)]
 
         def piece(transforms: Any, left: slice, right: slice) -> Floats:
@@ -159,13 +164,15 @@ class QCD(FeatureMeasure):
             self.smoother_.apply(x, y, "both", densities)
             return densities.reshape(len(x), -1)
 
-        def strip(right: slice) -> Floats:
-            squares = np.zeros(out.shape)
-            for left in tiles:
+        def strip(lefts: list[slice], right: slice) -> Floats:
+            squares, width = np.zeros(out.shape), len(b) if upper else STRIP_SERIES
+            for left in lefts:
                 rows = piece(a, left, right)
-                reduce_rows(
-                    rows, rows if upper else piece(b, left, right), squares, "squares", upper=upper, accumulate=True
-                )
+                for cols in (slice(start, start + width) for start in range(0, len(b), width)):
+                    others = rows if upper else piece(b[cols], left, right)
+                    reduce_rows(rows, others, squares[:, cols], "squares", upper=upper, accumulate=True)
             return squares
 
-        np.sqrt(sum(thread_map(strip, tiles)), out=out)
+        count = max(1, STRIP_FREQUENCIES // len(self.frequencies_))  # short tasks, which Ctrl-C has to wait for
+        groups = (tiles[start : start + count] for start in range(0, len(tiles), count))
+        np.sqrt(sum(sum(thread_map(partial(strip, lefts), tiles)) for lefts in groups), out=out)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -11,9 +12,11 @@ import numpy as np
 
 from mlmts_c import checks
 from mlmts_c._kernels.quantiles import indicator_covariances
-from mlmts_c.arrays import Floats
+from mlmts_c.arrays import Floats, Ints
 from mlmts_c.collection import Collection
 from mlmts_c.measures.base import FeatureMeasure
+
+BATCH_VALUES = 2**17
 
 
 def numbers(name: str, values: Any, low: float = -math.inf, high: float = math.inf) -> tuple[float, ...]:
@@ -24,14 +27,35 @@ def numbers(name: str, values: Any, low: float = -math.inf, high: float = math.i
     return tuple(checks.number(f"each of {name}", value, low, high) for value in listed)
 
 
-def _quantiles(batch: Floats, levels: tuple[float, ...]) -> Floats:
+def _sorted_channels(X: Collection) -> Iterator[tuple[Any, Floats]]:
+    """Groups of series of like lengths: their positions, and their sorted (series, channel, time) values, then inf."""
+    if X.length:
+        series = X.to_array()
+        count = max(1, BATCH_VALUES // series[0].size)
+        for start in range(0, len(X), count):
+            ordered = series[start : start + count].transpose(0, 2, 1).copy()
+            ordered.sort()
+            yield slice(start, start + count), ordered
+        return
+    classes = (2 * np.log2(X.lengths)).astype(np.int64)
+    for positions in (np.flatnonzero(classes == one) for one in np.unique(classes)):
+        group = X[positions]
+        ordered = np.full((len(group), X.n_channels, group.lengths.max()), np.inf)
+        present = np.arange(ordered.shape[2]) < group.lengths[:, None]
+        for j in range(X.n_channels):
+            ordered[:, j][present] = group.values[:, j]
+        ordered.sort()
+        yield positions, ordered
+
+
+def _quantiles(ordered: Floats, lengths: Ints, levels: tuple[float, ...]) -> Floats:
     """Type 7 quantiles, (series, channel, level). NumPy's round otherwise, which can move a point across one."""
-    ordered = batch.transpose(0, 2, 1).copy()
-    ordered.sort()
-    place = 1 + (batch.shape[1] - 1) * np.array(levels)
+    last = lengths[:, None, None] - 1
+    place = 1 + last * np.array(levels)
     rank = place.astype(np.int64)
     share = place - rank
-    low, high = ordered.take(rank - 1, axis=2), ordered.take(rank, axis=2, mode="clip")
+    starts = np.arange(0, ordered.size, ordered.shape[2]).reshape(len(ordered), -1, 1)
+    low, high = ordered.take(starts + (rank - 1)), ordered.take(starts + np.minimum(rank, last))
     return np.where(low == high, low, (1 - share) * low + share * high)
 
 
@@ -78,8 +102,8 @@ class QCF(FeatureMeasure):
 
     def _features(self, X: Collection) -> Floats:
         thresholds = np.empty((len(X), X.n_channels, len(self.levels)))
-        for positions, batch in X.by_length():
-            thresholds[positions] = _quantiles(batch, self.levels)
+        for positions, ordered in _sorted_channels(X):
+            thresholds[positions] = _quantiles(ordered, X.lengths[positions], self.levels)
         out = np.empty((len(X), QCF.n_features(self)))
         indicator_covariances(X, thresholds, self.max_lag, out)
         return out

@@ -11,10 +11,11 @@ import numpy as np
 
 from mlmts_c import checks
 from mlmts_c._kernels.moments import FREQUENCY_STEP, chernoff_divergences, j_divergences, lag_window_spectra
-from mlmts_c.arrays import Floats, allocate
+from mlmts_c.arrays import Floats, allocate, require_memory
 from mlmts_c.autocovariance import autocovariances, in_batches
 from mlmts_c.collection import Collection
 from mlmts_c.measures.base import Arrays, FeatureMeasure
+from mlmts_c.threads import thread_count
 
 CURE = "use fewer series or channels"
 
@@ -80,6 +81,10 @@ class Spectral(FeatureMeasure):
     def _estimate(self, X: Collection, **outputs: Floats) -> None:
         waves, singular = _waves(self.n_times_), np.empty(len(X), dtype=np.int64)
         max_lag, rounding = waves.shape[1] - 1, 16 * 2.0**-52 * math.sqrt(self.n_times_)
+        matrices = (max_lag + 2 if "coefficients" in outputs else 1) * FREQUENCY_STEP * min(thread_count(), len(X))
+        require_memory(
+            8 * matrices * X.n_channels**2, "factorising the spectra", "use fewer channels, or check the layout"
+        )
         for rows, batch in in_batches(X, max_lag):
             wanted = {name: output[rows] for name, output in outputs.items()}
             lag_window_spectra(autocovariances(batch, max_lag), waves, rounding, singular[rows], **wanted)
@@ -91,7 +96,7 @@ class Spectral(FeatureMeasure):
             )
 
     def _empty_spectra(self, X: Collection) -> Floats:
-        return allocate((len(X), X.n_channels**2, _waves(self.n_times_).shape[2]), "the spectra", CURE)
+        return allocate((len(X), X.n_channels**2, _waves(self.n_times_).shape[2]), "the array of spectra", CURE)
 
     def _features(self, X: Collection) -> Floats:
         n, d, count = len(X), X.n_channels, self.n_times_ // 2 + 1
@@ -107,7 +112,9 @@ class Spectral(FeatureMeasure):
 
     def _represent(self, X: Collection) -> Any:
         if self.method == "j_divergence":
-            coefficients = allocate((len(X), 2, _waves(self.n_times_).shape[1] * X.n_channels**2), "the spectra", CURE)
+            coefficients = allocate(
+                (len(X), 2, _waves(self.n_times_).shape[1] * X.n_channels**2), "the array of spectra", CURE
+            )
             self._estimate(X, coefficients=coefficients)
             return coefficients
         spectra, determinants = self._empty_spectra(X), np.empty((len(X), 2))

@@ -61,6 +61,25 @@ def test_gcc_and_mcc(rng, isa, max_lag):
     close(mts.features(X, "mcc", max_lag=max_lag), [reference.mcc(x, max_lag).ravel() for x in X])
 
 
+@pytest.mark.parametrize(("d", "max_lag"), [(19, 0), (35, 3), (3, FFT_LAGS)])
+def test_mcc_of_many_channels_or_lags(rng, isa, d, max_lag):
+    X = mixed(rng, [30, 530], d)
+    close(mts.features(X, "mcc", max_lag=max_lag), [reference.mcc(x, max_lag).ravel() for x in X])
+
+
+@pytest.mark.parametrize("d", [80, 83])
+def test_spectral_of_many_channels(rng, isa, d):
+    x, y = mixed(rng, [130] * 2, d)
+    close(mts.distance(x, y, "spectral"), reference.j_divergence(x, y))
+    close(mts.distance(x, y, "spectral", method="chernoff_divergence", alpha=0.2), reference.chernoff(x, y, 0.2))
+
+
+def test_qcf_of_mixed_lengths_equals_that_of_each_alone(rng):
+    X, levels = [x.round(1) for x in mixed(rng, range(3, 70, 2), 2)], (0, 0.3, 1)
+    alone = [mts.features([x], "qcf", levels=levels)[0] for x in X]
+    np.testing.assert_array_equal(mts.features(X, "qcf", levels=levels), alone)
+
+
 @pytest.mark.parametrize(("length", "d"), [(3, 1), (8, 2), (45, 3), (64, 4), (101, 7)])
 def test_spectral(rng, isa, length, d):
     X = mixed(rng, [length] * 6, d)
@@ -123,3 +142,11 @@ def test_wide_qcd_is_accumulated_to_the_same_distances(rng, isa, kernel):
     distances = mts.pdist(X, "qcd", kernel=kernel, n_jobs=1)
     close(distances, euclidean_pdist(mts.features(X, "qcd", kernel=kernel)))
     np.testing.assert_array_equal(mts.cdist(X[:1], X[1:], "qcd", kernel=kernel, n_jobs=2)[0], distances[:4])
+
+
+def test_wide_qcd_has_the_same_bits_in_any_block(rng):
+    X = rng.normal(size=(35, 1400, 7))
+    row = mts.cdist(X[:1], X, "qcd")
+    np.testing.assert_array_equal(row.T, mts.cdist(X, X[:1], "qcd"))
+    np.testing.assert_array_equal(row[0, [1, 34]], mts.pdist(X[[0, 1, 34]], "qcd")[:2])
+    close(row[0, 34], np.linalg.norm(np.subtract(*mts.features(X[[0, 34]], "qcd"))))
