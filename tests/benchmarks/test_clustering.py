@@ -50,13 +50,29 @@ def test_dtw_kmeans(race, ering):
     np.testing.assert_allclose(ours.cluster_centers_, of_tslearn.cluster_centers_, atol=1e-12)
 
 
-def test_euclidean_kmeans(race):
-    X = walks(20_000, 128)
+@pytest.mark.parametrize("shape", [(20_000, 128), (100_000, 16)])
+def test_euclidean_kmeans(race, shape):
+    X = walks(*shape)
     options = {"n_clusters": 8, "init": X[:8], "n_init": 1, "max_iter": 20, "tol": 0}
     ours, peer = mts.KMeans(metric="euclidean", **options), sklearn.cluster.KMeans(**options)
-    case = "Euclidean k-means, 20,000 x 128 x 1, k = 8, 20 iterations"
+    case = "Euclidean k-means, {:,} x {} x 1, k = 8, 20 iterations".format(*shape)
     race(TABLE, case, lambda: ours.fit(X), {"scikit-learn": lambda: peer.fit(X)})
     assert ours.n_iter_ == peer.n_iter_
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "options"),
+    [
+        ("KMeans", (60, 100), {"n_clusters": 4, "n_init": 10, "random_state": 0}),
+        ("MiniBatchKMeans", (60, 100), {"n_clusters": 4, "n_init": 3, "max_iter": 20, "random_state": 0}),
+        ("DBSCAN", (4000, 50), {"eps": 15}),
+    ],
+)
+def test_euclidean_estimators(race, name, shape, options):
+    X = walks(*shape)
+    ours, peer = getattr(mts, name)(metric="euclidean", **options), getattr(sklearn.cluster, name)(**options)
+    case = "Euclidean {}, {:,} x {} x 1".format(name, *shape)
+    race(TABLE, case, lambda: ours.fit(X), {"scikit-learn": lambda: peer.fit(X)})
 
 
 def test_kshape(race, ering):
@@ -82,6 +98,14 @@ def test_sbd(race, shape):
     flipped, case = channels_first(X), "SBD, all pairs, {} x {:,} x {}".format(*shape)
     peers = {"aeon": lambda: aeon.distances.sbd_pairwise_distance(flipped)}
     race(TABLE, case, lambda: mts.pdist(X, "sbd", independent=True), peers)
+
+
+@pytest.mark.parametrize("shape", [(100, 1), (18_000, 1), (18_000, 6)])
+def test_sbd_of_one_pair(race, shape):
+    X = walks(2, *shape)
+    flipped, case = channels_first(X), "SBD, one pair of {:,} x {}".format(*shape)
+    peers = {"aeon": lambda: aeon.distances.sbd_distance(*flipped)}
+    race(TABLE, case, lambda: mts.distance(*X, "sbd", independent=True), peers)
 
 
 @pytest.mark.parametrize("shape", [(100, 200, 1), (50, 100, 6)])

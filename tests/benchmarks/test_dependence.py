@@ -102,10 +102,11 @@ def qcd(X):
 
 PEERS = {"acf": acf, "cor": cor, "gcc": gcc, "mcc": mcc, "modwt": modwt, "qcf": qcf, "qcd": qcd}
 PEERS |= {"j_divergence": j_divergence, "chernoff_divergence": chernoff}
+CASES = [(name, shape) for name in PEERS for shape in [(60, 400, 2), (6, 18000, 3), (12, 200, 24)]]
+CASES += [("cor", (12, 300, 200)), ("mcc", (6, 300, 200)), ("j_divergence", (2, 300, 200))]
 
 
-@pytest.mark.parametrize("shape", [(60, 400, 2), (300, 30, 3), (6, 18000, 3), (12, 200, 24)], ids=str)
-@pytest.mark.parametrize("name", PEERS)
+@pytest.mark.parametrize(("name", "shape"), CASES, ids=str)
 def test_all_pairs(race, rng, name, shape):
     X = rng.normal(size=shape)
     metric, params = ("spectral", {"method": name}) if name.endswith("divergence") else (name, {})

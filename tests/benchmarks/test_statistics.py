@@ -41,14 +41,6 @@ def test_against_plain_python(race, name):
     race("Feature sets", f"{name}, 4 x 400 x 2", lambda: mts.features(X, name), peers, note=per_value(X))
 
 
-@pytest.mark.parametrize("shape", [(60, 400, 2), (5000, 8, 2), (20, 100, 50)])
-@pytest.mark.parametrize("name", SETS)
-def test_shapes(race, rng, name, shape):
-    X = rng.normal(size=shape)
-    case = f"{name}, {' x '.join(map(str, shape))}"
-    race("Feature sets", case, lambda: mts.features(X, name), {}, note=per_value(X))
-
-
 @pytest.mark.parametrize("function", [*SETS, *(f"dis_{name}" for name in SETS)])
 def test_growth_with_length(race, rng, function):
     def run(X):
