@@ -36,6 +36,7 @@ class Collection:
     """
 
     ndim = 3
+    _lent = False  # a series was handed out and may have been written to, so `as_collection` checks the values again
 
     def __init__(
         self,
@@ -74,7 +75,7 @@ class Collection:
         return len(self.offsets) - 1
 
     def __iter__(self) -> Iterator[Floats]:
-        bounds = self.offsets.tolist()
+        bounds, self._lent = self.offsets.tolist(), True
         return (self.values[bounds[i] : bounds[i + 1]] for i in range(len(self)))
 
     def __getitem__(self, key: Any) -> Any:
@@ -83,8 +84,13 @@ class Collection:
         if isinstance(key, str):
             key = self._position(key)
         if isinstance(key, (int, np.integer)):
-            i = range(len(self))[key]
+            i, self._lent = range(len(self))[key], True
             return self.values[self.offsets[i] : self.offsets[i + 1]]
+        part = self._part(key)
+        part._lent = self._lent
+        return part
+
+    def _part(self, key: Any) -> Collection:
         if isinstance(key, slice) and key.step in (None, 1):
             start, stop, _ = key.indices(len(self))
             offsets = self.offsets[start : max(start, stop) + 1]
@@ -213,7 +219,7 @@ def as_collection(X: Any, *, layout: str | None = None, missing: str = "error", 
         if channels_first:
             raise ValueError("layout is for arrays; a Collection is always (series, time, channel)")
         if len(X) and not table_options:
-            return X
+            return checked(X, missing) if X._lent or missing != "error" else X
     series = _gathered(X, channels_first, {"missing": missing, **table_options})
     if layout is None and series.n_channels >= MANY_CHANNELS and getattr(X, "ndim", 0) == 3:
         cure = 'pass layout="channels_first" to read or as_collection; if not, layout="channels_last" silences this'

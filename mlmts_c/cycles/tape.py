@@ -31,6 +31,8 @@ class Tape:
 
     def __init__(self, recording: Any, progress: bool | None = False) -> None:
         self.channel_names: tuple[str, ...] | None = None
+        self.columns: list[Any] = []  # of the first chunk, if it is a table
+        self.reordered = False
         self.n_channels = self.first = self.kept = 0
         self.length: int | None = None
         chunks, self.total = _chunks(recording)
@@ -121,7 +123,17 @@ class Tape:
                 yield piece
 
     def _frame(self, frame: Any, number: int, time: int) -> Floats:
-        X = as_collection({f"chunk {number}, from time {time}": frame}).with_channel_order(self.channel_names)
+        """The first chunk settles which columns are channels, so that a quiet stretch is not taken for a label."""
+        chunk = {f"chunk {number}, from time {time}": frame}
+        if self.reordered:
+            raise ValueError("the rows are not in order of time, and chunks cannot be sorted; pass the whole table")
+        known = self.channel_names if list(frame.columns) == self.columns else None
+        X = (as_collection(chunk, channels=known) if known else as_collection(chunk)).with_channel_order(
+            self.channel_names
+        )
+        if not time and X.channel_names and len(X.values) == len(frame):
+            as_given = as_collection(chunk, time=False, channels=X.channel_names)
+            self.columns, self.reordered = list(frame.columns), not np.array_equal(as_given.values, X.values)
         if len(X.values) != len(frame):
             raise ValueError(f"the recording has rows of NaN from time {time + len(X.values)}; fill them")
         if time and X.channel_names != self.channel_names:

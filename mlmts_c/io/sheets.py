@@ -57,14 +57,29 @@ def read_xlsx(path: Path, *, sheet: str | None = None, header: int | bool | None
         used = [name for name in used if any(is_number(str(cell)) for cell in sheets[name].to_numpy().flat)] or used
     if len(used) > 1:
         raise ValueError(f"it has several sheets ({', '.join(used)}); choose one with sheet=")
-    cells = sheets[used[0]].to_numpy() if used else []
+    cells: Any = sheets[used[0]].to_numpy() if used else []
+    if used and (cells[1:, :4] == "").any():  # opening the book in full is slow, so only where a key may be merged
+        cells = _unmerged(path, used[0], cells.copy())
     head = [
         (number, [_text(cell) or "" for cell in row])
         for number, row in enumerate(cells[: HEAD_ROWS + (header or 0)], 1)
     ]
     heading = find_heading(head, header)
-    columns = [_column(column) for column in cells[heading.first_row - 1 :].T]  # type: ignore
+    columns = [_column(column) for column in cells[heading.first_row - 1 :].T]
     return heading.table(columns, lambda row: f"row {heading.first_row + row}")
+
+
+def _unmerged(path: Path, sheet: str, cells: Any) -> Any:
+    """A cell that spans several rows, as pandas writes a MultiIndex, stands in each of them."""
+    import openpyxl
+
+    with parsing("an Excel workbook"), warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+        spans = openpyxl.load_workbook(file, data_only=True)[sheet].merged_cells.ranges
+    for span in spans:
+        column = cells[span.min_row - 1 : span.max_row, span.min_col - 1 : span.max_col]
+        if column.shape[1] == 1:
+            column[1:] = column[:1]
+    return cells
 
 
 def _text(cell: Any) -> str | None:

@@ -25,7 +25,7 @@ def scaling(D: Any, labels: Any = None, *, names: Any = None, title: str = "", a
     """
     points = classical_scaling(D, goodness_of_fit=False).coordinates
     classes, codes = style.groups(labels, len(points))
-    names = style.names_of(names, len(points))
+    names = _names(D, names, len(points))
     ax = style.axes(ax, (6.5, 5))
     handles = scatter(ax, points, codes, style.colours(len(classes)), MARKERS)
     ax.set_aspect("equal", adjustable="datalim")
@@ -54,10 +54,10 @@ def heatmap(D: Any, labels: Any = None, *, names: Any = None, title: str = "", a
 
     The axes show up to 60 `names`, or else the labels. Beyond 1,000 series, a cell is the mean of a block.
     """
-    D = Given(D)
+    given, D = D, Given(D)
     n = len(D)
     classes, codes = style.groups(labels, n)
-    names, order = style.names_of(names, n), np.argsort(codes, kind="stable")
+    names, order = _names(given, names, n), np.argsort(codes, kind="stable")
     ax = style.axes(ax, (7, 5.8))
     image = ax.imshow(_block_means(D, order), extent=(-0.5, n - 0.5, n - 0.5, -0.5), vmin=0, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="distance", shrink=0.85)
@@ -75,6 +75,11 @@ def heatmap(D: Any, labels: Any = None, *, names: Any = None, title: str = "", a
         ax.locator_params(integer=True)
         ax.set(xlabel="series" if labels is None else "series, in the order of their labels")
     return style.titled(ax, title)
+
+
+def _names(D: Any, names: Any, n: int) -> Any:
+    """By default those that D carries as its `labels`, as R's dist does."""
+    return style.names_of(getattr(D, "labels", None) if names is None else names, n)
 
 
 def _block_means(D: Given, order: Ints) -> Floats:

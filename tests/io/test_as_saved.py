@@ -180,3 +180,19 @@ def test_a_transposed_pair_is_suspected(rng):
 
 def test_series_by_their_names(long, series):
     assert_series(mts.as_collection(long)[["10", "007"]], [series[2], series[0]])
+
+
+def test_the_merged_cells_of_a_multiindex_in_excel(long, series, tmp_path):
+    long.set_index(["id", "label", "time"]).to_excel(tmp_path / "a.xlsx")
+    X, y = mts.read(tmp_path / "a.xlsx")
+    assert X.names == NAMES and y.tolist() == LABELS
+    np.testing.assert_allclose(X.values, np.concatenate(series), rtol=1e-15)  # a sheet keeps 16 digits
+
+
+def test_a_value_written_into_a_collection_is_checked():
+    X = mts.as_collection([[1, 2, 3], [4, 5, 6]])
+    X[1][1] = np.nan
+    for part in (X, X[::-1][::-1]):
+        with pytest.raises(ValueError, match="series 1 has the value NaN at time 1"):
+            mts.pdist(part, "kendall")
+    assert_series(mts.as_collection(X, missing="interpolate"), [[1, 2, 3], [4, 5, 6]])

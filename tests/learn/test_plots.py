@@ -130,3 +130,11 @@ def test_plot_2d_scaling_numbers_the_sorted_labels(rng):
     assert_array_equal(result.coordinates_2d, classical_scaling(D).coordinates)
     assert_array_equal(result.plot.axes[0].collections[0].get_offsets(), result.coordinates_2d[[1, 3]])
     assert {"Cluster 1", "Cluster 3", "Coordinate 2"} <= drawn_text(result.plot)
+
+
+def test_the_names_of_a_dist_reach_the_pictures():
+    from mlmts_r_compat import dis_eucl
+
+    D = dis_eucl({"a": [0, 1], "b": [2, 5], "c": [7, 1]})
+    assert [text.get_text() for text in mts.plot.heatmap(D).get_yticklabels()] == ["a", "b", "c"]
+    assert [text.get_text() for text in mts.plot.scaling(D).texts] == ["a", "b", "c"]
