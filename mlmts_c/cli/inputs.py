@@ -27,7 +27,7 @@ def load(args: Namespace, source: str, split: str | None, least: int = 1) -> tup
     if is_dataset(source):
         from mlmts_c.datasets.loading import load_dataset
 
-        if options:
+        if options and all(is_dataset(name) for name in (args.input, args.other) if name):
             raise UsageError(f"{next(iter(options))}= is for files, but {source} is a named dataset")
         X, y = load_dataset(source, split)
     elif not Path(source).expanduser().exists():
@@ -35,9 +35,7 @@ def load(args: Namespace, source: str, split: str | None, least: int = 1) -> tup
     elif split:
         raise UsageError(f"--split is for named datasets, but {source} is a file or folder")
     else:
-        from mlmts_c.io.reading import read
-
-        X, y = read(source, **options)
+        X, y = _read(source, options, labels_optional=source != args.input)
     if len(X) < least:
         raise ValueError(
             f"{source} holds a single series, of {X.n_channels} channel(s); if each column is a series, pass "
@@ -50,6 +48,18 @@ def load(args: Namespace, source: str, split: str | None, least: int = 1) -> tup
         X = z_normalize(X) if args.normalize else X
     print(printable(f"{source}{f' ({split})' if split else ''}: {_summary(X, y)}"), flush=True)
     return X, y
+
+
+def _read(source: str, options: dict[str, Any], labels_optional: bool) -> tuple[Collection, Any]:
+    """New series need not have the label column that --label names for the input."""
+    from mlmts_c.io.reading import read
+
+    try:
+        return read(source, **options)
+    except ValueError as error:
+        if labels_optional and "label= names the column" in str(error):
+            return read(source, **options | {"label": None})
+        raise
 
 
 def _summary(X: Collection, y: Any) -> str:

@@ -83,27 +83,35 @@ def classify(args: Namespace) -> None:
     if args.other and args.folds:
         raise UsageError("give either --test or --folds")
     model = estimator(args, CLASSIFIERS[args.method or "knn"], n_neighbors=("-k", args.neighbors))
-    own_split = has_split(args.input) and not (args.other or args.folds or args.split)
+    own_split = has_split(args.input) and args.other in (None, args.input) and not (args.folds or args.split)
     X, y = load(args, args.input, "train" if own_split else args.split, least=2)
     if y is None:
         raise ValueError(f"{args.input} has no labels to learn from; name their column with --label")
+    if y.dtype.kind == "f":  # classes such as 0.5 and 1.5, which scikit-learn takes for a regression
+        y = _texts(y)
     if args.other or own_split:
         model.fit(X, y)
         X, y = load(args, args.other or args.input, "test" if has_split(args.other or args.input) else None)
         predicted, how = model.predict(X), "on the test series"
     else:
         predicted, how = _cross_validated(model, X, y, args)
-    given = predicted.astype(str)
+    given = _texts(predicted)
     if y is None:
         output.show(["series", "predicted"], list(zip(names_of(X), given, strict=True)))
     else:
-        truth = y.astype(str)  # one file's labels may be numbers while the other's are text
+        truth = _texts(y)
         right = truth == given
         print(f"Accuracy: {right.mean():.4f} ({right.sum()} of {len(y)}, {how})")
-        rows = [[str(c), (truth == str(c)).sum(), right[truth == str(c)].sum()] for c in np.unique(y)]
+        rows = [[c, (truth == c).sum(), right[truth == c].sum()] for c in _texts(np.unique(y))]
         output.show(["label", "series", "right"], rows)
     output.save(args, identity(X, y) | {"predicted": predicted}, predicted)
     output.save_plot(args, lambda plot: plot.collection(X, predicted, title="Series by predicted label"))
+
+
+def _texts(labels: Any) -> Any:
+    """One file's labels may be integers while the other's are floats or text."""
+    texts = labels.astype(str)
+    return np.array([text.removesuffix(".0") for text in texts]) if labels.dtype.kind == "f" else texts
 
 
 def _cross_validated(model: Any, X: Collection, y: Any, args: Namespace) -> tuple[Any, str]:

@@ -204,3 +204,34 @@ def test_csv_on_standard_output_and_no_slow_import(X):
     assert done.stdout.startswith("series,007,") and done.stdout.count("\n") == 9
     loaded = {line.split()[-1] for line in done.stderr.splitlines() if line.startswith("import time")}
     assert not loaded & {"pandas", "sklearn", "matplotlib"}
+
+
+def test_new_series_need_no_label_column(X, run):
+    frame = pd.read_csv("data.csv", dtype=str).rename(columns={"label": "gait"})
+    frame.to_csv("known.csv", index=False)
+    frame.drop(columns="gait").to_csv("new.csv", index=False)
+    run("classify known.csv --label gait --test new.csv -o out.csv")
+    assert table("out.csv")[1][:, 1].tolist() == ["'@low"] * 4 + ["high"] * 4
+    assert "gait" in run("classify new.csv --label gait --test known.csv", 1)
+    assert "8 x 60" in run("distance known.csv --label gait --to SyntheticData1")
+
+
+def test_labels_compare_by_value_whatever_their_type(X, run):
+    frame = pd.read_csv("data.csv", dtype=str)
+    frame.assign(label=np.repeat([1, 2], 160)).to_csv("whole.csv", index=False)
+    frame.assign(label=np.repeat([1, 2.5], 160)).to_csv("halves.csv", index=False)
+    assert "(4 of 8" in run("classify whole.csv --test halves.csv")
+    assert "(4 of 8" in run("classify halves.csv --test whole.csv")
+    assert "(8 of 8" in run("classify halves.csv")
+
+
+def test_a_dataset_is_never_tested_on_its_training_series(X, run, monkeypatch):
+    splits = []
+
+    def load_dataset(name, split):
+        splits.append(split)
+        return mts.read("data.csv")
+
+    monkeypatch.setattr("mlmts_c.datasets.loading.load_dataset", load_dataset)
+    run("classify BasicMotions --test BasicMotions")
+    assert splits == ["train", "test"]
