@@ -12,8 +12,8 @@ enum { VECTORS = 4, TASK_VALUES = 1 << 14 };
 MTS_INLINE double sum_of_lanes(vec a) {
     double sums[VEC_WIDTH];
     vec_store(sums, a);
-    MTS_EACH (level, __builtin_ctz(VEC_WIDTH))
-        MTS_EACH (lane, VEC_WIDTH >> (level + 1)) sums[lane] += sums[lane + (VEC_WIDTH >> (level + 1))];
+    for (int lanes = VEC_WIDTH / 2; lanes; lanes /= 2)
+        for (int lane = 0; lane < lanes; lane++) sums[lane] += sums[lane + lanes];
     return sums[0];
 }
 
