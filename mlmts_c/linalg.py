@@ -23,14 +23,15 @@ def centred(batch: Floats) -> Floats:
     return shifted
 
 
-def covariances(X: Collection, bounds: Ints | None = None) -> Floats:
+def covariances(X: Collection, bounds: Ints | None = None, *, means: Floats | None = None) -> Floats:
     """Each series' channel covariance, with divisor T − 1. A constant channel has exactly 0.
 
-    With `bounds`, the mean covariance of series i's segments ``bounds[i, s]:bounds[i, s + 1]``.
+    With `bounds`, the mean covariance of series i's segments ``bounds[i, s]:bounds[i, s + 1]``. Without, a
+    (series, channel) array `means` takes the means.
     """
     d = X.n_channels
     result = allocate((len(X), d, d), "the series' covariances", "use fewer channels, or check the layout")
-    mean_covariances(X, X.lengths[:, None] * np.arange(2) if bounds is None else bounds, result)
+    mean_covariances(X, X.lengths[:, None] * np.arange(2) if bounds is None else bounds, result, means)
     return result
 
 

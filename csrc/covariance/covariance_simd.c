@@ -34,6 +34,8 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
         for (int64_t s = 0; s < job->segments; s++) {
             const double *rows = mts_start(&job->series, i) + bounds[s] * d;
             add_segment(rows, bounds[s + 1] - bounds[s], d, 1 / (double)job->segments, out, worker);
+            const double *mean = (double *)worker->scratch + d * STRIDE;
+            for (int64_t j = 0; job->means && j < d; j++) job->means[i * d + j] = rows[j] + mean[j];
         }
         for (int64_t j = 0; j < d; j++)
             for (int64_t k = 0; k < j; k++) out[k * d + j] = out[j * d + k];

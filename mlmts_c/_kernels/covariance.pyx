@@ -9,15 +9,23 @@ cdef extern from "covariance/covariance.h" nogil:
         const int64_t *bounds
         int64_t segments
         double *out
+        double *means
     mts_status mts_covariance(const mts_run *run, const mts_covariance_job *job)
 
 
-def mean_covariances(X, const int64_t[:, ::1] bounds, double[:, :, ::1] out):
-    """out[i] = the mean of the covariances of X[i][bounds[i, s]:bounds[i, s + 1]], none of which may be empty."""
+def mean_covariances(X, const int64_t[:, ::1] bounds, double[:, :, ::1] out, double[:, ::1] means=None):
+    """out[i] = the mean of the covariances of X[i][bounds[i, s]:bounds[i, s + 1]], none of which may be empty.
+
+    `means` takes the channel means of each series' last segment.
+    """
     cdef mts_series series = series_of(X)
     if not bounds.shape[0] == out.shape[0] == series.count or not out.shape[1] == out.shape[2] == series.width:
         raise ValueError("the shapes of X, bounds and out do not agree")
-    cdef mts_covariance_job job = mts_covariance_job(series, &bounds[0, 0], bounds.shape[1] - 1, &out[0, 0, 0])
+    cdef mts_covariance_job job = mts_covariance_job(series, &bounds[0, 0], bounds.shape[1] - 1, &out[0, 0, 0], NULL)
+    if means is not None:
+        if means.shape[0] != series.count or means.shape[1] != series.width:
+            raise ValueError("means needs an entry for each series and channel")
+        job.means = &means[0, 0]
     cdef mts_run run = current_run()
     with nogil:
         status = mts_covariance(&run, &job)

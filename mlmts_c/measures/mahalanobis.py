@@ -49,9 +49,8 @@ class Mahalanobis(Measure):
         return 2.0 * self.n_channels_**2
 
     def _represent(self, X: Collection) -> Arrays:
-        first = X.values[X.offsets[:-1]]  # summing about it keeps the digits that a large offset would take
-        residues = np.add.reduceat(X.values - np.repeat(first, X.lengths, axis=0), X.offsets[:-1])
-        return Arrays(first + residues / X.lengths[:, None], factors(covariances(X)))
+        means = np.empty((len(X), X.n_channels))
+        return Arrays(means, factors(covariances(X, means=means)))
 
 
 @dataclass
