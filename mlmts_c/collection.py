@@ -118,7 +118,7 @@ class Collection:
         return self._positions[name]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        array = np.asarray(self.to_array(), dtype=dtype)
+        array, self._lent = np.asarray(self.to_array(), dtype=dtype), True
         return array.copy() if copy else array
 
     def __repr__(self) -> str:
@@ -180,6 +180,18 @@ def unequal_lengths(purpose: str, first: str, first_length: int, other: str, oth
         f"{purpose} needs series of equal length, but {first} has length {first_length} and {other} has length "
         f"{other_length}; use an elastic metric such as 'dtw', or resample the series (mlmts_c.Resampler)"
     )
+
+
+def require_length(X: Collection, least: int, purpose: str, cure: str) -> None:
+    i = int(X.lengths.argmin())
+    if X.lengths[i] < least:
+        raise ValueError(f"{X.label(i)} has length {X.lengths[i]}, but {purpose} needs at least {least}; {cure}")
+
+
+def concatenated(first: Collection, second: Collection) -> Collection:
+    """The series of two collections with the same channels, without their names."""
+    offsets = offsets_of(np.concatenate([first.lengths, second.lengths]))
+    return Collection(np.concatenate([first.values, second.values]), offsets, None, first.channel_names)
 
 
 def offsets_of(lengths: Any) -> Ints:
@@ -244,10 +256,10 @@ def _gathered(X: Any, channels_first: bool, options: dict[str, Any]) -> Collecti
         raise TypeError("this is a pair of series and their labels; unpack it, as in X, y = read(path), and pass X")
     if hasattr(X, "data") and hasattr(X, "classes"):
         raise TypeError("this is a dataset of series and their classes; pass its .data")
-    if isinstance(X, Mapping):
-        return _from_list(list(X.values()), [str(name) for name in X], channels_first, options)
     if hasattr(X, "toarray"):
         raise TypeError("sparse input is not supported; convert it with X.toarray()")
+    if isinstance(X, Mapping):
+        return _from_list(list(X.values()), [str(name) for name in X], channels_first, options)
     if isinstance(X, (str, bytes)) or not (hasattr(X, "__iter__") or hasattr(X, "__array__")):
         raise TypeError(f"expected a list or an array of series, not {type(X).__name__}; for a file, use read(path)")
     if hasattr(X, "__array__") and not isinstance(X, Collection):
@@ -285,7 +297,7 @@ def _refuse_table_options(options: dict[str, Any]) -> None:
         raise TypeError(f"the options for arrays are layout and missing, not {', '.join(others)}")
 
 
-def _numbers(x: Any, what: str) -> Any:
+def as_numbers(x: Any, what: str) -> Any:
     """`x` as an array of real numbers, of any dtype that converts to float64."""
     if type(x) is np.ndarray and x.dtype.kind in "fiub":
         return x
@@ -301,7 +313,7 @@ def _numbers(x: Any, what: str) -> Any:
 
 
 def _from_array(array: Any, channels_first: bool) -> Collection:
-    array = _numbers(array, "the collection")
+    array = as_numbers(array, "the collection")
     if array.ndim not in (2, 3):
         raise ValueError(
             f"a collection is a (series, time, channel) array, or 2-D for one channel, but the shape is {array.shape}. "
@@ -344,7 +356,7 @@ def _from_list(items: list[Any], names: list[str] | None, channels_first: bool, 
     series: list[Any] = []
     offsets = [0]
     for i, item in enumerate(items):
-        x = item if type(item) is np.ndarray and item.dtype.kind == "f" else _numbers(item, label("series", i, names))
+        x = item if type(item) is np.ndarray and item.dtype.kind == "f" else as_numbers(item, label("series", i, names))
         if x.ndim not in (1, 2) or x.size == 0:
             cure = "; for a single series x, pass [x]" if x.ndim == 0 else ""
             raise ValueError(

@@ -27,6 +27,20 @@ def encode(labels: Any, n: int, name: str = "labels", names: Sequence[str] | Non
     return distinct, codes.astype(np.int64, copy=False)
 
 
+def by_first_appearance(labels: Any) -> tuple[Ints, Any]:
+    """The labels renumbered 0, 1, ... in order of their first series, and the old label of each new one."""
+    distinct, first, codes = np.unique(labels, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return np.argsort(order)[codes], distinct[order]
+
+
+def order_of_appearance(labels: Ints, k: int) -> Ints:
+    """The clusters 0 to k − 1 in order of their first series, with the empty ones last. It takes linear time."""
+    first = np.full(k, len(labels))
+    np.minimum.at(first, labels, np.arange(len(labels)))
+    return np.argsort(first, kind="stable")
+
+
 def check_order(labels: Any, names: Sequence[str] | None, name: str) -> None:
     """Labels go by position. pandas sorts ids where a collection keeps their order, so an index must not disagree."""
     if not names or not hasattr(labels, "iloc") or (labels.index.name is None and labels.index.dtype.kind in "iu"):

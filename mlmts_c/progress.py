@@ -10,13 +10,17 @@ from typing import Any
 PROGRESS_DELAY = 1.0  # seconds before a bar appears unasked
 
 
+def watched() -> bool:
+    """Whether someone is there to see a bar: in a terminal or a notebook."""
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
 class Progress:
     """A bar that is always shown (True), never (False), or on long work in a terminal or notebook (None)."""
 
     def __init__(self, total: int, description: str, show: bool | None, unit: str = "pair") -> None:
         self.settings = {"total": total, "desc": description, "unit": unit, "unit_scale": True, "leave": bool(show)}
-        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-        delay = 0 if show else PROGRESS_DELAY if show is None and watched else math.inf
+        delay = 0 if show else PROGRESS_DELAY if show is None and watched() else math.inf
         self.due = time.monotonic() + delay
         self.done = 0
         self.bar: Any = None

@@ -10,6 +10,7 @@ import numpy as np
 from mlmts_c import checks
 from mlmts_c.common_pca import common_eigenpairs, reconstruction_errors
 from mlmts_c.fuzzy import centre_weights, memberships, squared_distances
+from mlmts_c.labels import by_first_appearance
 from mlmts_c.linalg import count_components, covariances
 from mlmts_c.threads import serial_blas
 from mlmts_r_compat.conventions import r_collection, r_function, warn_defect
@@ -46,10 +47,8 @@ def mc2pca_clustering(X: Any, k: int, var_rate: float = 0.90, max_it: int = 1000
             errors = reconstruction_errors(matrices, X.lengths, vectors, count_components(values, rate))
             labels = errors.argmin(axis=1)
             if not np.bincount(labels, minlength=k).all():
-                left = list(dict.fromkeys(labels.tolist()))
-                numbers = np.zeros(k, dtype=np.int64)
-                numbers[left] = range(k := len(left))
-                labels = numbers[labels]
+                labels, left = by_first_appearance(labels)
+                k = len(left)
             previous, objective = objective, errors.min(axis=1).sum()
             if (converged := abs(objective - previous) < tol) or iteration == max_it:
                 break

@@ -5,12 +5,11 @@ from __future__ import annotations
 from functools import cache, cached_property
 from typing import Any
 
-import numpy as np
-
 from mlmts_c import checks
 from mlmts_c.arrays import Floats
 from mlmts_c.datasets import load_dataset
 from mlmts_c.datasets.catalog import CATALOG
+from mlmts_c.labels import by_first_appearance, encode
 from mlmts_r_compat.values import RList
 
 _ALL = slice(None)
@@ -72,5 +71,4 @@ def load(name: str) -> Dataset:
 
 def _numbered(labels: Any) -> Any:
     """Labels as 1..K: numbers in increasing order, and words in order of first appearance, as in R's BasicMotions."""
-    _, first, codes = np.unique(labels, return_index=True, return_inverse=True)
-    return (codes if labels.dtype.kind in "fiu" else first.argsort().argsort()[codes]) + 1
+    return (encode(labels, len(labels))[1] if labels.dtype.kind in "fiu" else by_first_appearance(labels)[0]) + 1

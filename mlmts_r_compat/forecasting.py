@@ -9,8 +9,8 @@ import numpy as np
 
 from mlmts_c import as_collection, checks
 from mlmts_c.arrays import Floats
-from mlmts_c.collection import Collection, label
-from mlmts_c.forecast.models import LeastSquares, Regressions, extrapolate, lagged, require_length
+from mlmts_c.collection import Collection, label, require_length
+from mlmts_c.forecast.models import LeastSquares, Regressions, extrapolate, lagged
 from mlmts_r_compat.conventions import r_collection, r_function, warn_defect
 from mlmts_r_compat.values import RList
 

@@ -1,4 +1,6 @@
 import os
+import signal
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,6 +24,24 @@ def isa(request):
     runtime.select_instruction_set(request.param)
     yield request.param
     runtime.select_instruction_set(before)
+
+
+@pytest.fixture
+def ctrl_c():
+    """`with ctrl_c():` presses Ctrl-C a moment into the block, which must then raise KeyboardInterrupt."""
+
+    @contextmanager
+    def pressed():
+        before = signal.signal(signal.SIGALRM, signal.default_int_handler)  # SIGINT is ignored in a background job
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, 0.2)
+                yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, before)
+
+    return pressed
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlmts_c._kernels.lockstep import reduce_rows
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.collection import Collection, as_collection, offsets_of
+from mlmts_c.collection import Collection, as_collection, concatenated
 from mlmts_c.linalg import principal_axes
 from mlmts_c.measures import FeatureMeasure
 from mlmts_c.threads import serial_blas
@@ -63,5 +63,4 @@ def joined(X: Collection, more: Any, name: str) -> Collection:
     shape, other = X.to_array("F4").shape[1:], more.to_array("F4").shape[1:]
     if other != shape:
         raise ValueError(f"the series of {name} have (time, channel) shape {other}, but the training series {shape}")
-    lengths = np.concatenate([X.lengths, more.lengths])
-    return Collection(np.concatenate([X.values, more.values]), offsets_of(lengths), None, X.channel_names)
+    return concatenated(X, more)

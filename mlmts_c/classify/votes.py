@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mlmts_c._kernels.blocks import keep_nearest
 from mlmts_c.arrays import Floats, Ints
 from mlmts_c.pairwise.distances import Given, given_distances
+from mlmts_c.pairwise.nearest import nearest_of, no_neighbors
 
 
 def query_distances(D: Any, metric_params: Any, n_training: int | None = None) -> Floats:
@@ -27,10 +27,8 @@ def query_distances(D: Any, metric_params: Any, n_training: int | None = None) -
 
 def nearest_in(D: Floats, k: int, skip_self: bool = False) -> tuple[Floats, Ints]:
     """The k smallest entries of each row of D and their columns. Of equals the earlier comes first."""
-    distances = np.full((len(D), k), np.inf)
-    positions = np.full(distances.shape, np.iinfo(np.int64).max)
-    keep_nearest(np.ascontiguousarray(D), 0, 0, skip_self, distances, positions)
-    return distances, positions
+    whole = slice(0, len(D)), slice(0, D.shape[1]), np.ascontiguousarray(D)
+    return nearest_of([whole], no_neighbors(len(D), k), skip_self)
 
 
 def tally(codes: Ints, n_classes: int, weights: Floats | None = None) -> Floats:

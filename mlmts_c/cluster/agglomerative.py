@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints, require_memory
-from mlmts_c.cluster.partition import DistanceClusterer, by_first_appearance, cluster_count, warn_of_duplicates
+from mlmts_c.cluster.partition import DistanceClusterer, cluster_count, warn_of_duplicates
+from mlmts_c.labels import by_first_appearance
 from mlmts_c.measures import Metric
 from mlmts_c.threads import using_threads
 

@@ -14,12 +14,12 @@ from mlmts_c._kernels.clustering import pam, submatrix
 from mlmts_c.arrays import Floats, Ints
 from mlmts_c.cluster.partition import (
     DistanceClusterer,
-    by_first_appearance,
     cluster_count,
     stacked,
     warn_of_duplicates,
 )
 from mlmts_c.collection import as_collection
+from mlmts_c.labels import by_first_appearance
 from mlmts_c.measures import Metric
 from mlmts_c.named_rows import named_rows
 from mlmts_c.pairwise.distances import Computed, Distances, given_distances

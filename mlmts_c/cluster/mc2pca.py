@@ -9,10 +9,11 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.cluster.partition import by_first_appearance, warn_of_duplicates
+from mlmts_c.cluster.partition import warn_of_duplicates
 from mlmts_c.cluster.restarts import RestartedClusterer, Run, Start
 from mlmts_c.collection import Collection
 from mlmts_c.common_pca import common_eigenpairs, reconstruction_errors
+from mlmts_c.labels import by_first_appearance
 from mlmts_c.linalg import count_components, covariances, fix_signs, unsigned_eigen
 from mlmts_c.threads import serial_blas, using_threads
 

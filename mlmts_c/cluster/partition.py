@@ -11,7 +11,7 @@ from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 
 from mlmts_c import checks
-from mlmts_c.arrays import Floats, Ints
+from mlmts_c.arrays import Floats
 from mlmts_c.estimator import SeriesEstimator
 from mlmts_c.pairwise.distances import Computed, Distances, distances_of
 
@@ -30,13 +30,6 @@ def cluster_count(n_clusters: object, n: int) -> int:
     if k > n:
         raise ValueError(f"n_clusters={k} needs at least {k} series, but there are {n} (n_samples={n}); ask for fewer")
     return k
-
-
-def by_first_appearance(labels: Ints) -> tuple[Ints, Ints]:
-    """The labels renumbered 0, 1, ... in order of their first series, and the old label of each new one."""
-    distinct, first, codes = np.unique(labels, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return np.argsort(order)[codes], distinct[order]
 
 
 def warn_of_duplicates(k: int, outcome: str) -> None:

@@ -16,6 +16,7 @@ from mlmts_c.arrays import Floats, Ints
 from mlmts_c.cluster.partition import cluster_count
 from mlmts_c.collection import Collection
 from mlmts_c.estimator import SeriesEstimator
+from mlmts_c.labels import order_of_appearance
 from mlmts_c.threads import serial_blas, using_threads
 
 TIE = 1e-7
@@ -80,14 +81,12 @@ def likeliest(shares: Floats) -> Ints:
 def hard_labels(scores: Floats, estimator: str) -> tuple[Ints, Ints]:
     """Labels from (cluster, series) scores, numbered in order of their first series, and each label's old cluster."""
     k, best = len(scores), likeliest(scores)
-    first = np.full(k, len(best))
-    np.minimum.at(first, best, np.arange(len(best)))
-    if empty := int((first == len(best)).sum()):
+    if empty := k - np.count_nonzero(np.bincount(best)):
         warnings.warn(
             f"{empty} of the n_clusters={k} clusters are no series' likeliest, because {estimator} cannot tell that "
             "many groups apart (there may be duplicates); ask for fewer clusters",
             ConvergenceWarning,
             stacklevel=4,
         )
-    order = np.argsort(first, kind="stable")
+    order = order_of_appearance(best, k)
     return likeliest(scores[order]), order

@@ -11,7 +11,7 @@ from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
 from mlmts_c.autoregression import fit_var
 from mlmts_c.cluster.restarts import RestartedClusterer, Run, Start, hard_labels, likeliest, spread_seeds
-from mlmts_c.collection import Collection
+from mlmts_c.collection import Collection, require_length
 from mlmts_c.threads import serial_blas, using_threads
 
 LEAST_RESPONSIBILITY = 1e-100  # a component that loses all its series becomes the model of the whole collection
@@ -173,12 +173,7 @@ class VARMixture(RestartedClusterer):
 
 
 def _triangles(X: Collection, order: int) -> Floats:
-    if X.lengths.min() <= order:
-        i = int(X.lengths.argmin())
-        raise ValueError(
-            f"{X.label(i)} has length {X.lengths[i]}, but VARMixture with order={order} needs at least {order + 1}; "
-            "use longer series or a lower order"
-        )
+    require_length(X, order + 1, f"VARMixture with order={order}", "use longer series or a lower order")
     return fit_var(X, order).triangles
 
 

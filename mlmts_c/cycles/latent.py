@@ -19,6 +19,7 @@ from mlmts_c.cluster.kmeans import KMeans
 from mlmts_c.collection import as_collection
 from mlmts_c.cycles.splitting import cycle_bounds
 from mlmts_c.cycles.tape import Tape
+from mlmts_c.labels import order_of_appearance
 from mlmts_c.threads import using_threads
 
 SHAPES_IN_MEMORY = 2**26  # bytes; more go to a temporary file
@@ -138,9 +139,7 @@ def states(
             to_each, part = np.asarray(clusterer.transform((batch - centre) / scale)), slice(first, first + len(batch))
             labels[part], distances[part] = to_each.argmin(axis=1), to_each.min(axis=1)
     prototypes = _prototypes(clusterer, sample)
-    first_seen = np.full(len(prototypes), len(labels))
-    np.minimum.at(first_seen, labels, np.arange(len(labels)))
-    order = np.argsort(first_seen, kind="stable")
+    order = order_of_appearance(labels, len(prototypes))
     prototypes = prototypes[order] * scale + centre
     return States(np.concatenate(found), np.argsort(order)[labels], distances, prototypes, tape.channel_names)
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats
-from mlmts_c.collection import LARGEST_MAGNITUDE, Collection, _numbers, as_collection, is_frame, label
-from mlmts_c.pairwise.walk import Progress
+from mlmts_c.collection import LARGEST_MAGNITUDE, Collection, as_collection, as_numbers, is_frame, label
+from mlmts_c.progress import Progress
 
 BLOCK = 2**16  # samples that are worked on at a time, unless the cycles are very long
 PIECE_VALUES = 2**17
@@ -115,7 +115,7 @@ class Tape:
             self.n_channels, step = width, max(1, PIECE_VALUES // width)
             for start in range(0, len(chunk), step):
                 part = chunk[start : start + step]
-                piece = np.array(_numbers(part, "the recording"), dtype=np.float64, order="C").reshape(-1, width)
+                piece = np.array(as_numbers(part, "the recording"), dtype=np.float64, order="C").reshape(-1, width)
                 release_pages(part)
                 self._check(piece, time)
                 time += len(piece)
@@ -170,7 +170,7 @@ def _chunks(recording: Any) -> tuple[Iterator[Any], int]:
         )
     if isinstance(recording, (list, tuple)):
         if not recording or not getattr(recording[0], "ndim", 0):
-            recording = _numbers(recording, "the recording")
+            recording = as_numbers(recording, "the recording")
         elif len(recording) > 1 and recording[0].ndim == 1 and len({np.shape(item) for item in recording}) == 1:
             raise ValueError(
                 "a list of equally long 1-D arrays could be chunks, channels or rows; pass iter(chunks), "

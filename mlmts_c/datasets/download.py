@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from shutil import copyfileobj
@@ -15,6 +14,7 @@ import pooch
 import requests
 
 from mlmts_c.datasets.catalog import CATALOG, RDATA_SHA256, ts_files
+from mlmts_c.progress import watched
 
 CRAN_URL = "https://raw.githubusercontent.com/cran/mlmts/5b62d2f4610d696b5b617149915d6fc5d2ff7142/data/{name}.RData"
 ZENODO_URL = "https://zenodo.org/api/records/{record}"
@@ -64,16 +64,12 @@ def fetch(name: str, cache: Path) -> list[str]:
 
 
 def _get(url: str, path: Path, checksum: str | None = None, progress: bool = True) -> Path:
-    pooch.HTTPDownloader(progressbar=progress and _watched(), timeout=TIMEOUT_SECONDS)(url, path, None)
+    pooch.HTTPDownloader(progressbar=progress and watched(), timeout=TIMEOUT_SECONDS)(url, path, None)
     if checksum:
         algorithm, _, digest = checksum.partition(":")
         if pooch.file_hash(str(path), algorithm) != digest:
             raise OSError(f"{path.name} has the wrong checksum")
     return path
-
-
-def _watched() -> bool:
-    return "ipykernel" in sys.modules or sys.stderr.isatty()
 
 
 def _reason(error: Exception) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlmts_c import checks
-from mlmts_c.collection import Collection, offsets_of
+from mlmts_c.collection import Collection, concatenated
 from mlmts_c.datasets.catalog import CATALOG, GENERATED, RDATA_SHA256, DatasetInfo, ts_files
 
 
@@ -116,6 +116,5 @@ def _joined(parts: list[tuple[Collection, Any]]) -> tuple[Collection, Any]:
     (train, train_labels), (test, test_labels) = parts
     if train.n_channels != test.n_channels:
         raise ValueError(f"the training file has {train.n_channels} channel(s), but the test file {test.n_channels}")
-    offsets = offsets_of(np.concatenate([train.lengths, test.lengths]))
-    X = Collection(np.concatenate([train.values, test.values]), offsets, channel_names=train.channel_names)
+    X = concatenated(train, test)
     return X, None if train_labels is None or test_labels is None else np.concatenate([train_labels, test_labels])

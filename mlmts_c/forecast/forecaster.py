@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlmts_c import checks
 from mlmts_c.arrays import Floats
-from mlmts_c.collection import Collection, offsets_of
+from mlmts_c.collection import Collection, offsets_of, require_length
 from mlmts_c.estimator import SeriesEstimator
-from mlmts_c.forecast.models import LeastSquares, Regressions, extrapolate, last_rows, require_length
+from mlmts_c.forecast.models import LeastSquares, Regressions, extrapolate, last_rows
 from mlmts_c.threads import using_threads
 
 

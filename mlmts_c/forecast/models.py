@@ -21,12 +21,6 @@ from mlmts_c.threads import serial_blas, thread_count, thread_map
 DEPENDENT = 1e-7  # a predictor adds nothing if the earlier ones leave no more than this share of its norm
 
 
-def require_length(X: Collection, least: int, purpose: str, cure: str) -> None:
-    i = int(X.lengths.argmin())
-    if X.lengths[i] < least:
-        raise ValueError(f"{X.label(i)} has length {X.lengths[i]}, but {purpose} needs at least {least}; {cure}")
-
-
 def lagged(x: Floats, lag: int) -> Floats:
     """The predictors of x[lag:], one row each."""
     return sliding_window_view(x[:-1], lag, axis=0).reshape(len(x) - lag, -1)

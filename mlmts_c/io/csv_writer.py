@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from mlmts_c.progress import Progress
 from mlmts_c.threads import thread_count, thread_map
 
 STRIP_CELLS = 2**17
@@ -32,8 +34,6 @@ def write_csv(
     if not names:
         file.write("".join(f"{head}\n" for head in heads).encode())
         return
-    from tqdm import tqdm
-
     from mlmts_c.tables import arrow
 
     def text(strip: slice) -> Any:
@@ -44,5 +44,7 @@ def write_csv(
 
     height, at_once = max(1, STRIP_CELLS // len(names)), 8 * thread_count()
     strips = [slice(start, start + height) for start in range(0, len(heads), height)]
-    for first in tqdm(range(0, len(strips), at_once), "writing", disable=None, delay=1, leave=False):
-        file.writelines(thread_map(text, strips[first : first + at_once]))
+    with closing(Progress(len(heads), "writing", None, "row")) as bar:
+        for first in range(0, len(strips), at_once):
+            file.writelines(thread_map(text, strips[first : first + at_once]))
+            bar.advance(min(height * at_once, len(heads) - bar.done))

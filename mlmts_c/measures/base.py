@@ -12,7 +12,7 @@ import numpy as np
 from mlmts_c._kernels.blocks import find_non_finite
 from mlmts_c._kernels.lockstep import reduce_rows
 from mlmts_c.arrays import Floats, require_memory
-from mlmts_c.collection import Collection, unequal_lengths
+from mlmts_c.collection import Collection, require_length, unequal_lengths
 from mlmts_c.threads import serial_blas
 
 
@@ -106,12 +106,8 @@ class Measure:
         require_channels(X, self.n_channels_, "the series it is compared with have")
         if self.equal_length and (length := X.to_array(f"metric {self.name!r}").shape[1]) != self.length_:
             raise unequal_lengths(f"metric {self.name!r}", X.label(0), length, "the other set", self.length_ or 0)
-        if (least := self.min_length(X.n_channels)) > 1 and X.lengths.min() < least:
-            i = int(X.lengths.argmin())
-            raise ValueError(
-                f"{X.label(i)} has length {X.lengths[i]}, but metric {self.name!r} needs at least {least} with these "
-                "parameters; use longer series, other parameters or another metric"
-            )
+        if (least := self.min_length(X.n_channels)) > 1:
+            require_length(X, least, f"metric {self.name!r}", "use longer series, other parameters or another metric")
 
     def not_finite_cause(self, a: Any, b: Any) -> str:
         """The cause and the cure when the distance between the one-series batches a and b is NaN or infinite."""
@@ -167,9 +163,15 @@ class FeatureMeasure(Measure):
         return self.features(X)
 
 
+def _read_only(X: Collection) -> Collection:
+    values = X.values.view()
+    values.flags.writeable = False
+    return Collection(values, X.offsets)
+
+
 @dataclass
 class UserFunction(Measure):
-    """A Python function of two (time, channel) arrays."""
+    """A Python function of two (time, channel) arrays, which it cannot change."""
 
     function: Callable[[Floats, Floats], float]
     name = "function"
@@ -179,9 +181,10 @@ class UserFunction(Measure):
         return False
 
     def compare(self, a: Collection, b: Collection, out: Floats, upper: bool) -> None:
-        for i, x in enumerate(a):
+        others = list(_read_only(b))
+        for i, x in enumerate(_read_only(a)):
             for j in range(i + 1 if upper else 0, len(b)):
-                out[i, j] = self.function(x, b[j])
+                out[i, j] = self.function(x, others[j])
 
     def pair_cost(self, a: Any, b: Any) -> float:
         return 1e6

@@ -36,6 +36,8 @@ def matrix_on_disk(job: Job, out: str | os.PathLike[str], progress: bool | None,
     path = Path(out).expanduser()
     if path.suffix.lower() != ".npy" or path.is_dir():
         raise ValueError(f"out must name a .npy file, not {str(path)!r}")
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"there is no folder {path.parent} to put {path.name} in")
     partial, journal = (path.with_name(path.name + suffix) for suffix in (".partial", ".progress"))
     try:
         with open(os.open(journal, os.O_RDWR | os.O_CREAT, 0o666), "r+b", buffering=0) as log:

@@ -25,6 +25,8 @@ def given_distances(D: Any) -> tuple[Floats, float]:
     if np.iscomplexobj(D := np.asarray(D)):
         raise ValueError("precomputed distances must be real numbers (Complex data not supported)")
     values = np.require(D, np.float64, ["C", "A", "E"])
+    if values.ndim > 2:
+        raise ValueError(f"expected distances, but the shape {values.shape} is that of series; compute pdist(X) first")
     # As unsigned integers, the negative and the non-finite numbers lie above all others: one pass checks everything.
     largest = values.view(np.uint64).max(initial=0).view(np.float64)
     if np.signbit(largest) or not np.isfinite(largest):
@@ -40,9 +42,8 @@ def given_distances(D: Any) -> tuple[Floats, float]:
 class Given:
     """A square matrix, whose rows are the queries, or a condensed one as `pdist` returns."""
 
-    names = None
-
     def __init__(self, D: Any) -> None:
+        self.names = getattr(D, "labels", None)  # those of R's `dist`
         self.values, largest = given_distances(D)
         shape = self.values.shape
         self.n = (1 + math.isqrt(1 + 8 * shape[0])) // 2 if len(shape) == 1 else shape[0] if shape else 0

@@ -17,7 +17,7 @@ from mlmts_c.cluster.validity import NOISE, silhouette_samples
 from mlmts_c.collection import Collection, as_collection
 from mlmts_c.measures import Metric
 from mlmts_c.plot import style
-from mlmts_c.plot.lines import MOST_BANDS, _channel, _channel_names, _within_band
+from mlmts_c.plot.lines import MOST_BANDS, channel_names_of, chosen_channel, within_band
 
 MOST_COLUMNS = 24
 MOST_MEMBERS = 60
@@ -46,14 +46,14 @@ def clusters(
             f"{len(names)} clusters are too many for one picture; pass the series of {MOST_COLUMNS} or fewer"
         )
     sizes, shown = np.bincount(codes), range(min(X.n_channels, MOST_BANDS))
-    bands = list(shown) if channel is None else [_channel(X, channel)]
+    bands = list(shown) if channel is None else [chosen_channel(X, channel)]
     members = [X[np.flatnonzero(codes == g)[:: -(-size // MOST_MEMBERS)]] for g, size in enumerate(sizes)]
     centres = _prototypes(prototypes, names, members)
     series = [x for group in members for x in group] + list(centres.values())
     columns = np.r_[np.repeat(np.arange(len(names)), [len(group) for group in members]), list(centres)].astype(int)
     drawn, is_member = as_collection(series), np.arange(len(series)) < len(series) - len(centres)
     times = np.arange(len(drawn.values)) - np.repeat(drawn.offsets[:-1], drawn.lengths)
-    across = np.repeat(columns, drawn.lengths) + 0.92 * _within_band(times)
+    across = np.repeat(columns, drawn.lengths) + 0.92 * within_band(times)
     opacity = np.clip(2 / np.sqrt(np.minimum(sizes, MOST_MEMBERS)), 0, 0.8)
     look: dict[str, Any] = {
         "colors": np.where(is_member, np.array(_palette(names))[columns], "#000000"),
@@ -62,13 +62,13 @@ def clusters(
     }
     ax = style.axes(ax, (np.clip(1 + 2 * len(names), 8, 18), max(3.5, 1 + 1.1 * len(bands))))
     for band, j in enumerate(bands):
-        values = drawn.values[:, j] if len(bands) == 1 else 0.9 * _within_band(drawn.values[:, j]) - band
+        values = drawn.values[:, j] if len(bands) == 1 else 0.9 * within_band(drawn.values[:, j]) - band
         ax.add_collection(LineCollection(np.split(np.column_stack([across, values]), drawn.offsets[1:-1]), **look))
     ax.autoscale_view()
     ax.set_xlim(-0.52, len(names) - 0.48)
     ax.set_xticks(range(len(names)), [f"{_name(name)}\nn = {size}" for name, size in zip(names, sizes, strict=True)])
     ax.set_xlabel("cluster (time runs across each column)")
-    channels = [style.text(_channel_names(X)[j]) for j in bands]
+    channels = [style.text(channel_names_of(X)[j]) for j in bands]
     if len(bands) == 1:
         ax.set_ylabel(channels[0])
     else:

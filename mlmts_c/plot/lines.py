@@ -22,7 +22,7 @@ MOST_LINKS = 150
 def series(x: Any, *, channel_names: Any = None, title: str = "", ax: Axes | None = None) -> Axes:
     """One (time, channel) series, with a line for each channel. A data frame names its own channels."""
     X = as_collection([x])
-    names, palette = _channel_names(X, channel_names), style.colours(X.n_channels)
+    names, palette = channel_names_of(X, channel_names), style.colours(X.n_channels)
     ax = style.axes(ax)
     for values, colour in zip(X.values.T, palette, strict=True):
         ax.plot(values, color=colour, linewidth=1.1, marker="o" if len(values) == 1 else "")
@@ -41,14 +41,14 @@ def collection(
     """
     X = as_collection(X)
     classes, codes = style.groups(labels, len(X))
-    names, palette = _channel_names(X), style.colours(len(classes))
-    shown = list(range(min(X.n_channels, MOST_BANDS))) if channel is None else [_channel(X, channel)]
+    names, palette = channel_names_of(X), style.colours(len(classes))
+    shown = list(range(min(X.n_channels, MOST_BANDS))) if channel is None else [chosen_channel(X, channel)]
     ax = style.axes(ax, (8, max(4.5, 1 + 0.9 * len(shown))))
     times = np.arange(len(X.values)) - np.repeat(X.offsets[:-1], X.lengths)
     order = np.random.default_rng(0).permutation(len(X))  # so that no class hides the others
     look = {"colors": np.array(palette)[codes[order]], "alpha": np.clip(4 / np.sqrt(len(X)), 0.08, 0.9)}
     for band, j in enumerate(shown):
-        values = X.values[:, j] if len(shown) == 1 else 0.9 * _within_band(X.values[:, j]) - band
+        values = X.values[:, j] if len(shown) == 1 else 0.9 * within_band(X.values[:, j]) - band
         lines = np.split(np.column_stack([times, values]), X.offsets[1:-1])
         ax.add_collection(LineCollection([lines[i] for i in order], linewidths=0.8, **look))
     ax.autoscale_view()
@@ -74,11 +74,12 @@ def alignment(
     ax: Axes | None = None,
     **params: Any,
 ) -> Axes:
-    """One channel of x above that of y, with links between the times that `align` matches on all channels."""
+    """One channel of x above that of y, with links between the times that `align` matches."""
     pair = as_pair(x, y)
-    j = _channel(pair, channel)
-    distance, path = align(x, y, metric, **params)
-    upper, lower = np.split(_within_band(pair.values[:, j]), pair.offsets[1:2])
+    j = chosen_channel(pair, channel)
+    distance, found = align(x, y, metric, **params)
+    path = found[j] if isinstance(found, list) else found
+    upper, lower = np.split(within_band(pair.values[:, j]), pair.offsets[1:2])
     upper = upper + (lower.max() - upper.min() + 0.3)
     path = path[np.linspace(0, len(path) - 1, min(len(path), MOST_LINKS)).round().astype(int)]
     heights = np.column_stack([upper[path[:, 0]], lower[path[:, 1]]])
@@ -87,7 +88,7 @@ def alignment(
     for values, colour in zip((upper, lower), style.colours(2), strict=True):
         ax.plot(values, color=colour, linewidth=1.6)
     ax.set_yticks([upper.mean(), lower.mean()], ["x", "y"])
-    ax.set_ylabel(style.text(_channel_names(pair)[j]))
+    ax.set_ylabel(style.text(channel_names_of(pair)[j]))
     name = metric if isinstance(metric, str) else getattr(metric, "name", "")
     return _finish(ax, f"{name} distance {distance:.4g}" if title is None else title)
 
@@ -109,7 +110,7 @@ def forecast(
     X = as_collection([x, predicted] + ([] if actual is None else [actual]))
     past, ahead, *truth = X
     history = max(50, 5 * len(ahead)) if history is None else checks.integer("history", history, 1)
-    names, palette, now = _channel_names(X, channel_names), style.colours(X.n_channels), len(past) - 1
+    names, palette, now = channel_names_of(X, channel_names), style.colours(X.n_channels), len(past) - 1
     ax = style.axes(ax)
     ax.axvspan(now, now + X.lengths[1:].max(), color=style.GREY, alpha=0.12, linewidth=0)
     dashes = {"linestyle": "--", "linewidth": 1.5, "marker": "o" if len(ahead) <= 30 else "", "markersize": 3}
@@ -127,19 +128,19 @@ def forecast(
     return _finish(ax, title)
 
 
-def _channel_names(X: Collection, given: Any = None) -> list[str]:
+def channel_names_of(X: Collection, given: Any = None) -> list[str]:
     if given is not None and len(given) != X.n_channels:
         raise ValueError(f"channel_names has {len(given)} names, but the series has {X.n_channels} channel(s)")
     return list((X.channel_names or (f"channel {j}" for j in range(X.n_channels))) if given is None else given)
 
 
-def _channel(X: Collection, channel: int | str) -> int:
+def chosen_channel(X: Collection, channel: int | str) -> int:
     if isinstance(channel, str) and X.channel_names:
         return X.channel_names.index(checks.choice("channel", channel, X.channel_names))
     return checks.integer("channel", channel, 0, X.n_channels - 1)
 
 
-def _within_band(values: Floats) -> Floats:
+def within_band(values: Floats) -> Floats:
     """The values moved and scaled into [−1/2, 1/2]."""
     low, high = values.min(), values.max()
     return (values - (low + high) / 2) / (high - low or 1)

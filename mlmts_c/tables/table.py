@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
 from mlmts_c.collection import MISSING, offsets_of
+from mlmts_c.labels import by_first_appearance
 from mlmts_c.tables.arrow import TEXT, chunks_of, from_numpy, is_text, to_mask, to_numpy
 from mlmts_c.tables.numbers import BadCell, NumberReader, is_absent, is_number
 
@@ -65,10 +66,9 @@ class Keys:
 
     def combined(self, other: Keys, separator: str = "/") -> Keys:
         width = len(other.texts)
-        pairs, first, codes = np.unique(self.codes * width + other.codes, return_index=True, return_inverse=True)
-        order = np.argsort(first)
-        texts = [f"{self.texts[pair // width]}{separator}{other.texts[pair % width]}" for pair in pairs[order].tolist()]
-        return Keys(np.argsort(order)[codes], texts)
+        codes, pairs = by_first_appearance(self.codes * width + other.codes)
+        texts = [f"{self.texts[pair // width]}{separator}{other.texts[pair % width]}" for pair in pairs.tolist()]
+        return Keys(codes, texts)
 
 
 @dataclasses.dataclass

@@ -1,7 +1,4 @@
 import json
-import os
-import signal
-import threading
 import warnings
 
 import numpy as np
@@ -108,10 +105,8 @@ def test_unusable_matrices_are_refused(D, message):
         from_matrix(D, 2)
 
 
-def test_ctrl_c_stops_a_long_search():
+def test_ctrl_c_stops_a_long_search(ctrl_c):
     ties = np.ones(3000 * 2999 // 2)
-    timer = threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT))
-    with pytest.raises(KeyboardInterrupt):
-        timer.start()
+    with ctrl_c():
         pam(ties, 3000, 1000)
     assert pam(np.array([1.0, 2, 1]), 3, 1)[0] == [1]

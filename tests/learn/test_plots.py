@@ -138,3 +138,9 @@ def test_the_names_of_a_dist_reach_the_pictures():
     D = dis_eucl({"a": [0, 1], "b": [2, 5], "c": [7, 1]})
     assert [text.get_text() for text in mts.plot.heatmap(D).get_yticklabels()] == ["a", "b", "c"]
     assert [text.get_text() for text in mts.plot.scaling(D).texts] == ["a", "b", "c"]
+
+
+def test_an_alignment_of_channels_warped_apart_shows_the_chosen_one(rng):
+    x, y = rng.normal(size=(2, 12, 3))
+    links = mts.plot.alignment(x, y, "msm", channel=2).collections[0].get_segments()
+    assert [link[:, 0].tolist() for link in links] == mts.align(x, y, "msm").path[2].tolist()

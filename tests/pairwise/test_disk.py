@@ -142,3 +142,14 @@ def test_a_function_that_may_have_changed_starts_again(series, tmp_path):
         mts.pdist(series, changing, out=tmp_path / "d.npy")
     answers = iter([2.0] * 78)
     assert (mts.pdist(series, changing, out=tmp_path / "d.npy") == 2).all()
+
+
+def test_the_input_is_never_replaced(series, tmp_path):
+    np.save(path := tmp_path / "X.npy", series)
+    mapped = np.load(path, mmap_mode="r")
+    for X in (mapped, mapped[2:], list(mapped), mts.as_collection(mapped)):
+        with pytest.raises(ValueError, match="holds the series themselves"):
+            mts.cdist(series, X, out=path)
+    assert_array_equal(np.load(path), series)
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        mts.pdist(series, out=tmp_path / "absent" / "d.npy")

@@ -2,10 +2,8 @@
 
 import multiprocessing
 import os
-import signal
 import subprocess
 import sys
-import threading
 import tracemalloc
 
 import numpy as np
@@ -54,6 +52,8 @@ def test_own_neighbours_and_blocks(params, series, small_blocks):
 def test_a_function_as_metric(series):
     D = mts.pdist(series, lambda x, y, power: abs(x - y).sum() ** power, power=2)
     assert_allclose(D, mts.pdist(series, "manhattan") ** 2, rtol=1e-13)
+    with pytest.raises(ValueError, match="read-only"):
+        mts.pdist(series, lambda x, y: x.fill(0))
     with pytest.raises(ValueError, match=r"series 0 \('a'\) and series 1 \('b'\).*finite number"):
         mts.pdist({"a": [1], "b": [2]}, lambda x, y: np.nan)
 
@@ -113,17 +113,10 @@ except MemoryError as error:
     [((2, 3_000_000), {}), ((3000, 3000), {}), ((9, 1_000_000), {}), ((2, 1_000_000), {"step_pattern": "typeIb"})],
     ids=["pair", "matrix", "lanes", "pattern"],
 )
-def test_ctrl_c_stops_hours_of_work(shape, params, n_jobs, rng):
+def test_ctrl_c_stops_hours_of_work(shape, params, n_jobs, rng, ctrl_c):
     X = rng.normal(size=shape)
-    timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGUSR1))
-    previous = signal.signal(signal.SIGUSR1, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            timer.start()
-            mts.pdist(X, n_jobs=n_jobs, **params)
-    finally:
-        timer.join()
-        signal.signal(signal.SIGUSR1, previous)
+    with ctrl_c():
+        mts.pdist(X, n_jobs=n_jobs, **params)
     assert mts.distance([0, 3], [4, 3]) == 4
 
 
