@@ -26,7 +26,10 @@ def given_distances(D: Any) -> tuple[Floats, float]:
         raise ValueError("precomputed distances must be real numbers (Complex data not supported)")
     values = np.require(D, np.float64, ["C", "A", "E"])
     if values.ndim > 2:
-        raise ValueError(f"expected distances, but the shape {values.shape} is that of series; compute pdist(X) first")
+        raise ValueError(
+            f"distances are a square matrix or a condensed vector, but the shape {values.shape} is that of series; "
+            "compute pdist(X) first"
+        )
     # As unsigned integers, the negative and the non-finite numbers lie above all others: one pass checks everything.
     largest = values.view(np.uint64).max(initial=0).view(np.float64)
     if np.signbit(largest) or not np.isfinite(largest):

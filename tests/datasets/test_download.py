@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import sys
 import zipfile
 
 import numpy as np
@@ -115,6 +116,6 @@ def test_downloads_can_be_forbidden(mirror):
 def test_a_progress_bar_shows_in_a_terminal_only(mirror, capsys, monkeypatch, terminal):
     serve_zenodo(mirror)
     monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
-    monkeypatch.delitem(download.sys.modules, "ipykernel", raising=False)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     load_dataset("Cricket")
     assert ("100%" in capsys.readouterr().err) == terminal
