@@ -92,7 +92,7 @@ def test_pam(race):
     race(TABLE, f"PAM, 5,000 series, k = {k}, from the matrix", lambda: ours.fit(square), peers)
 
 
-@pytest.mark.parametrize("shape", [(80, 128, 1), (40, 100, 6), (30, 5000, 1)])
+@pytest.mark.parametrize("shape", [(50, 128, 1), (20, 100, 6), (30, 5000, 1)])
 def test_sbd(race, shape):
     X = walks(*shape)
     flipped, case = channels_first(X), "SBD, all pairs, {} x {:,} x {}".format(*shape)

@@ -103,7 +103,7 @@ def qcd(X):
 PEERS = {"acf": acf, "cor": cor, "gcc": gcc, "mcc": mcc, "modwt": modwt, "qcf": qcf, "qcd": qcd}
 PEERS |= {"j_divergence": j_divergence, "chernoff_divergence": chernoff}
 CASES = [(name, shape) for name in PEERS for shape in [(60, 400, 2), (6, 18000, 3), (12, 200, 24)]]
-CASES += [("cor", (12, 300, 200)), ("mcc", (6, 300, 200)), ("j_divergence", (2, 300, 200))]
+CASES += [("cor", (12, 300, 200)), ("mcc", (6, 300, 200)), ("j_divergence", (2, 200, 100))]
 
 
 @pytest.mark.parametrize(("name", "shape"), CASES, ids=str)

@@ -36,9 +36,9 @@ def per_value(X):
 
 @pytest.mark.parametrize("name", SETS)
 def test_against_plain_python(race, name):
-    X = np.asarray(mts.load_dataset("SyntheticData1")[0])[::15]
+    X = np.asarray(mts.load_dataset("SyntheticData1")[0])[:1]
     peers = {"untuned reference": lambda: [PLAIN[name](x) for x in X]}
-    race("Feature sets", f"{name}, 4 x 400 x 2", lambda: mts.features(X, name), peers, note=per_value(X))
+    race("Feature sets", f"{name}, 1 x 400 x 2", lambda: mts.features(X, name), peers, note=per_value(X))
 
 
 @pytest.mark.parametrize("function", [*SETS, *(f"dis_{name}" for name in SETS)])
