@@ -42,8 +42,10 @@ typedef struct {
 MTS_DECLARE(mts_status, mts_pam, const mts_run *run, const mts_matrix *d, int64_t k, int64_t *medoids, int64_t *swaps);
 MTS_DECLARE(mts_status, mts_tally, const mts_run *run, const mts_tally_job *job);
 MTS_DECLARE(mts_status, mts_reassign, const mts_run *run, const mts_reassign_job *job);
-/* The labels and nearest distances alone, from all distances: the moves and the bounds are not used. */
-MTS_DECLARE(mts_status, mts_nearest_centres, const mts_run *run, const mts_reassign_job *job);
+/* The labels and nearest distances alone, from all distances: the moves and the bounds are not used. `sums` takes, for
+ * each run of MTS_RUN_POINTS points, the sum of each centre's members. */
+enum { MTS_RUN_POINTS = 1024 };
+MTS_DECLARE(mts_status, mts_nearest_centres, const mts_run *run, const mts_reassign_job *job, double *sums);
 /* sums[g] = the sum of the rows of the n x width matrix `values` that have label g, for g < k. */
 MTS_DECLARE(mts_status, mts_group_sums, const mts_run *run, const double *values, const int64_t *labels, int64_t n,
             int64_t width, int64_t k, double *sums);
@@ -63,8 +65,8 @@ static inline mts_status mts_tally(const mts_run *run, const mts_tally_job *job)
 static inline mts_status mts_reassign(const mts_run *run, const mts_reassign_job *job) {
     return MTS_PICK(mts_reassign, run->isa)(run, job);
 }
-static inline mts_status mts_nearest_centres(const mts_run *run, const mts_reassign_job *job) {
-    return MTS_PICK(mts_nearest_centres, run->isa)(run, job);
+static inline mts_status mts_nearest_centres(const mts_run *run, const mts_reassign_job *job, double *sums) {
+    return MTS_PICK(mts_nearest_centres, run->isa)(run, job, sums);
 }
 static inline mts_status mts_group_sums(const mts_run *run, const double *values, const int64_t *labels, int64_t n,
                                         int64_t width, int64_t k, double *sums) {

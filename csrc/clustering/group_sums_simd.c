@@ -1,6 +1,6 @@
 /* Sums of rows by label. A task owns a range of columns, so each sum is in row order on any number of threads. */
 #include "clustering.h"
-#include "simd.h"
+#include "rows.h"
 
 enum { TASK_COLS = 512 };
 
@@ -16,13 +16,8 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
     int64_t first = index * TASK_COLS, cols = mts_min(TASK_COLS, job.width - first);
     for (int64_t g = 0; g < job.k; g++)
         for (int64_t j = 0; j < cols; j++) job.sums[g * job.width + first + j] = 0;
-    for (int64_t i = 0; i < job.n; i++) {
-        const double *restrict row = job.values + i * job.width + first;
-        double *restrict sum = job.sums + job.labels[i] * job.width + first;
-        int64_t j = 0;
-        for (; j + VEC_WIDTH <= cols; j += VEC_WIDTH) vec_store(sum + j, vec_load(sum + j) + vec_load(row + j));
-        for (; j < cols; j++) sum[j] += row[j];
-    }
+    for (int64_t i = 0; i < job.n; i++)
+        add_row(job.values + i * job.width + first, cols, job.sums + job.labels[i] * job.width + first);
     return MTS_OK;
 }
 

@@ -1,9 +1,14 @@
 /* Each short point's nearest centre, by all its distances, with one point in each lane. Where a distance takes only a
  * few operations, that is quicker than keeping the bounds that would spare it. */
 #include "clustering.h"
-#include "simd.h"
+#include "rows.h"
 
-enum { VECTORS = 4, LANES = VECTORS * VEC_WIDTH, TASK_POINTS = 1024 };
+enum { VECTORS = 4, LANES = VECTORS * VEC_WIDTH };
+
+typedef struct {
+    mts_reassign_job job;
+    double *sums;
+} plan;
 
 /* The distances from the points in `panel` to one centre; for one group, their squares. */
 MTS_INLINE void distances(const vec *panel, const double *centre, int64_t groups, int64_t width, vec *totals) {
@@ -50,16 +55,22 @@ MTS_INLINE void assign(const mts_reassign_job *job, int64_t groups, int64_t firs
 }
 
 static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
-    const mts_reassign_job job = *(const mts_reassign_job *)argument;
-    for (int64_t first = index * TASK_POINTS; first < mts_min((index + 1) * TASK_POINTS, job.n); first += LANES)
+    const mts_reassign_job job = ((const plan *)argument)->job;
+    int64_t size = job.groups * job.width, start = index * MTS_RUN_POINTS, end = mts_min(start + MTS_RUN_POINTS, job.n);
+    double *sums = ((const plan *)argument)->sums + index * job.k * size;
+    for (int64_t c = 0; c < job.k * size; c++) sums[c] = 0;
+    for (int64_t first = start; first < end; first += LANES) {
         if (job.groups == 1)
             assign(&job, 1, first, worker->scratch);
         else
             assign(&job, job.groups, first, worker->scratch);
+        for (int64_t i = first; i < mts_min(first + LANES, end); i++)
+            add_row(job.points + i * size, size, sums + job.labels[i] * size);
+    }
     return MTS_OK;
 }
 
-mts_status MTS_SIMD(mts_nearest_centres)(const mts_run *run, const mts_reassign_job *job) {
+mts_status MTS_SIMD(mts_nearest_centres)(const mts_run *run, const mts_reassign_job *job, double *sums) {
     size_t bytes = (size_t)(job->groups * job->width * VECTORS) * sizeof(vec);
-    return mts_for(run, mts_ceil_div(job->n, TASK_POINTS), bytes, task, job);
+    return mts_for(run, mts_ceil_div(job->n, MTS_RUN_POINTS), bytes, task, &(plan){*job, sums});
 }

@@ -30,7 +30,8 @@ cdef extern from "clustering/clustering.h" nogil:
         double *nearest
         int64_t *labels
     mts_status mts_reassign(const mts_run *run, const mts_reassign_job *job)
-    mts_status mts_nearest_centres(const mts_run *run, const mts_reassign_job *job)
+    enum: MTS_RUN_POINTS
+    mts_status mts_nearest_centres(const mts_run *run, const mts_reassign_job *job, double *sums)
     mts_status mts_pam(const mts_run *run, const mts_matrix *d, int64_t k, int64_t *medoids, int64_t *swaps)
     mts_status mts_tally(const mts_run *run, const mts_tally_job *job)
     mts_status mts_group_sums(const mts_run *run, const double *values, const int64_t *labels, int64_t n,
@@ -129,21 +130,25 @@ def reassign(const double[:, :, ::1] points, const double[:, :, ::1] centres, co
 
 
 def nearest_centres(const double[:, :, ::1] points, const double[:, :, ::1] centres):
-    """Each point's nearest centre and its distance, as in `reassign`, but from all the distances."""
+    """Each point's nearest centre and its distance, as in `reassign` but from all the distances, and the sum of each
+    centre's members."""
     if centres.shape[1] != points.shape[1] or centres.shape[2] != points.shape[2]:
         raise ValueError("points and centres must have one shape")
     result = np.empty(points.shape[0], dtype=np.int64), np.empty(points.shape[0])
     cdef int64_t[::1] labels = result[0]
     cdef double[::1] nearest = result[1]
+    runs = (points.shape[0] + MTS_RUN_POINTS - 1) // MTS_RUN_POINTS
+    by_run = np.empty((runs, centres.shape[0], centres.shape[1], centres.shape[2]))
+    cdef double[:, :, :, ::1] sums = by_run
     cdef mts_reassign_job job = mts_reassign_job(
         &points[0, 0, 0], &centres[0, 0, 0], points.shape[0], centres.shape[0], points.shape[1], points.shape[2],
         NULL, NULL, NULL, NULL, &nearest[0], &labels[0],
     )
     cdef mts_run run = current_run()
     with nogil:
-        status = mts_nearest_centres(&run, &job)
+        status = mts_nearest_centres(&run, &job, &sums[0, 0, 0, 0])
     check(status)
-    return result
+    return *result, by_run.sum(axis=0)
 
 
 def row_minima(const double[:, :] values):

@@ -23,6 +23,7 @@ class Assignment:
     labels: Ints
     nearest: Floats
     exact: bool = True  # otherwise `distances` holds only what the next `Space.reassign` needs
+    sums: Floats | None = None  # of each centre's members, where finding those gave them
 
     @classmethod
     def of(cls, centres: Centres, distances: Floats) -> Assignment:

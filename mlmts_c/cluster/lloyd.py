@@ -61,9 +61,7 @@ def lloyd(space: Space, points: Arrays, start: Assignment, max_iter: int, tol: f
     setbacks = 0
     for iteration in range(1, max_iter + 1):
         before = state
-        state = refilled(
-            space, points, space.reassign(points, space.average(points, state.labels, state.centres), state)
-        )
+        state = refilled(space, points, space.reassign(points, space.moved(points, state), state))
         setbacks = 0 if state.norm < best.norm * math.sqrt(1 - tol) else setbacks + 1
         # A seed is one of the series, not an average; it stays only if it fits exactly.
         if state.norm < best.norm or (iteration == 1 and best.norm):

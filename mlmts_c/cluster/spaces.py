@@ -75,6 +75,10 @@ class Space:
             moved[j] = self._average(points, members, centres[j])
         return moved
 
+    def moved(self, points: Arrays, state: Assignment) -> Centres:
+        """The `average` of an assignment."""
+        return self.average(points, state.labels, state.centres)
+
     def with_typical_lengths(self, points: Arrays, labels: Ints, centres: Centres) -> Centres:
         """The centres at the lengths that they are to keep; the same list if none changes."""
         return centres
@@ -99,9 +103,11 @@ class MeanSpace(Space):
         values, counts = np.asarray(points.parts[0]), np.bincount(labels, minlength=len(centres))
         if any(centre.shape != values.shape[1:] for centre in centres):
             raise ValueError(f"a mean needs series and centres of one length, but the series' is {values.shape[1]}")
-        means = group_sums(values.reshape(len(values), -1), labels, len(centres)) / np.maximum(counts, 1)[:, None]
-        moves = zip(centres, means.reshape(-1, *values.shape[1:]), counts.tolist(), strict=True)
-        return [mean if count else old for old, mean, count in moves]
+        sums = group_sums(values.reshape(len(values), -1), labels, len(centres))
+        return _means(sums.reshape(-1, *values.shape[1:]), counts, centres)
+
+    def moved(self, points: Arrays, state: Assignment) -> Centres:
+        return super().moved(points, state) if state.sums is None else _means(state.sums, state.counts, state.centres)
 
 
 class EuclideanSpace(MeanSpace):
@@ -118,9 +124,12 @@ class EuclideanSpace(MeanSpace):
     def reassign(self, points: Arrays, centres: Centres, before: Assignment) -> Assignment:
         new = self._represent(centres)
         if new[0].size <= SHORT_POINT and new.size <= FEW_OPERATIONS:
-            return Assignment(centres, np.empty((len(points), 0)), *nearest_centres(points.parts[1], new), exact=False)
+            labels, nearest, sums = nearest_centres(points.parts[1], new)
+            sums = sums.swapaxes(1, 2).reshape(-1, *centres[0].shape)
+            return Assignment(centres, np.empty((len(points), 0)), labels, nearest, exact=False, sums=sums)
         moves = np.sqrt(np.square(new - self._represent(before.centres)).sum(axis=2)).sum(axis=1)
-        return Assignment(centres, *reassign(points.parts[1], new, moves, before.distances, before.labels), exact=False)
+        bounds, labels, nearest = reassign(points.parts[1], new, moves, before.distances, before.labels)
+        return Assignment(centres, bounds, labels, nearest, exact=False)
 
     def separations(self, centres: Centres) -> Floats:
         return self.distances(Arrays(centres, self._represent(centres)), centres)
@@ -188,6 +197,10 @@ class ShapeSpace(Space):
         shifted -= shifted.mean(axis=2, keepdims=True)
         with serial_blas:
             return z_normalize(_leading_shapes(shifted).T[None])[0]
+
+
+def _means(sums: Floats, counts: Ints, centres: Centres) -> Centres:
+    return [total / count if count else old for total, count, old in zip(sums, counts.tolist(), centres, strict=True)]
 
 
 def _collection(centres: Sequence[Floats]) -> Collection:
