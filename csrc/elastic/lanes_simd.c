@@ -7,7 +7,7 @@
 
 #include "kernels.h"
 
-enum { ROWS_PER_BOUND = 8, CHUNK = 24 /* columns whose costs are worked out together */ };
+enum { ROWS_PER_BOUND = 8, CHUNK = 36 /* columns whose costs are worked out together */ };
 
 void lanes_layout(lanes *group, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor) {
     int64_t windowed = s->window.kind == MTS_FULL ? 0 : n;

@@ -1,0 +1,48 @@
+"""Known values on the datasets that the R package ships. They are skipped unless MLMTS_DATA or the cache has them."""
+
+import numpy as np
+import pytest
+
+import mlmts_c as mts
+from mlmts_c.datasets import DatasetNotFoundError
+
+SHIPPED = (
+    "AtrialFibrillation BasicMotions ERing Epilepsy FinancialData Libras PenDigits RacketSports StandWalkJump "
+    "SyntheticData1 SyntheticData2"
+)
+
+
+def load(name):
+    try:
+        return mts.load_dataset(name, download=False)[0]
+    except DatasetNotFoundError:
+        pytest.skip(f"{name} is not on this machine")
+
+
+@pytest.mark.parametrize(
+    ("params", "expected"), [({}, 0.6909361), ({"t": 2}, 0.6321322), ({"n_components": 2}, 0.0873893)]
+)
+def test_lpp_on_libras(params, expected):
+    assert mts.pdist(load("Libras")[0:106:15], "lpp", **params)[0] == pytest.approx(expected, abs=5e-8)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "metric", "expected", "digits"),
+    [
+        ("FinancialData", 380, "qcd", 0.418407, 6),  # a length at which R's window is lopsided
+        ("AtrialFibrillation", 128, "qcd", 0.865558, 6),  # many tied values
+        ("ERing", 64, "spectral", 1.81670, 5),  # a perfect cube
+    ],
+)
+def test_the_first_two_series(name, rows, metric, expected, digits):
+    X = load(name)
+    assert round(mts.distance(X[0][:rows], X[1][:rows], metric), digits) == expected
+
+
+@pytest.mark.parametrize("name", SHIPPED.split())
+def test_the_feature_sets_are_finite(name):
+    X = load(name)
+    for metric in ("hwl", "zagorecki"):
+        assert np.isfinite(mts.features(X, metric)).all()
+    F = mts.features(X, "www")
+    assert ((F >= 0) & (F <= 1)).all()
