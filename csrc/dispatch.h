@@ -20,4 +20,7 @@
 #define MTS_PICK(name, isa) name##_baseline
 #endif
 
+/* Call an entry point whose first argument is the run. */
+#define MTS_CALL(name, run, ...) MTS_PICK(name, (run)->isa)(run, __VA_ARGS__)
+
 #endif

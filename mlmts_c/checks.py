@@ -45,6 +45,14 @@ def number(name: str, value: object, low: float = -math.inf, high: float = math.
     raise ValueError(f"{name} must be a finite number in {ends[0]}{low:g}, {high:g}{ends[1]}, not {value!r}")
 
 
+def numbers(name: str, values: object, low: float = -math.inf, high: float = math.inf) -> tuple[float, ...]:
+    """One number or several, each in [low, high]."""
+    listed = values if isinstance(values, tuple) else np.atleast_1d(np.asarray(values, dtype=object)).tolist()
+    if not listed:
+        raise ValueError(f"{name} must hold at least one number")
+    return tuple(number(f"each of {name}", value, low, high) for value in listed)
+
+
 def flag(name: str, value: object) -> bool:
     if value is True or value is False:
         return value

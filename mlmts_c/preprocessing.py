@@ -52,7 +52,13 @@ def _like(given: Any, result: Collection) -> Any:
     return result.to_array()[:, :, 0] if given.ndim == 2 else result.to_array()
 
 
-class ZNormalizer(TransformerMixin, SeriesEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class SeriesTransformer(TransformerMixin, SeriesEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Series stay series, whatever a pipeline asks of its steps that give tables."""
+        return self
+
+
+class ZNormalizer(SeriesTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Bring each channel of each series to mean 0 and variance 1, so that distances compare shapes alone.
 
     A constant channel becomes 0. `transform` gives an array for an array, and otherwise a Collection.
@@ -66,7 +72,7 @@ class ZNormalizer(TransformerMixin, SeriesEstimator, auto_wrap_output_keys=None)
         return _like(X, z_normalize(self._new_series(X)))
 
 
-class Resampler(TransformerMixin, SeriesEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class Resampler(SeriesTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Bring all series to one length by linear interpolation, for the metrics that need equal lengths.
 
     `transform` gives an array for an array, and otherwise a Collection.

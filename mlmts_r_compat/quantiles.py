@@ -13,7 +13,7 @@ from mlmts_c import checks
 from mlmts_c.arrays import Floats, Ints
 from mlmts_c.collection import Collection
 from mlmts_c.measures.qcd import QCD
-from mlmts_c.measures.qcf import QCF, numbers
+from mlmts_c.measures.qcf import QCF
 from mlmts_c.measures.smoothing import Smoother, kernel_smoother
 from mlmts_r_compat.conventions import warn_defect
 from mlmts_r_compat.distances import evaluate, r_distance
@@ -104,7 +104,7 @@ class _RQCD(QCD):
         self.second_levels = self.levels if given is None else self._checked_levels("levels_2", given)
 
     def _checked_levels(self, name: str, levels: Any) -> tuple[float, ...]:
-        return super()._checked_levels(name, levels) if self.by_rank else numbers(name, levels)
+        return super()._checked_levels(name, levels) if self.by_rank else checks.numbers(name, levels)
 
     def _thresholds(self, channels: Floats, levels: tuple[float, ...]) -> Floats:
         return super()._thresholds(channels, levels) if self.by_rank else np.array(levels)[:, None]

@@ -57,8 +57,7 @@ class RLPP(LPP):
     k: int = 2
 
     def fit_represent(self, X: Collection) -> Floats:
-        self.n_channels_, self.length_ = X.n_channels, X.length
-        self.check(X)
+        self._adopt(X)
         k, width = checks.integer("k", self.k, 1, len(X)), 2 * X.n_channels
         with self.blas_scope():
             self.singular_ = False

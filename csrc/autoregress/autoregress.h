@@ -17,8 +17,6 @@ typedef struct {
 
 MTS_DECLARE(mts_status, mts_autoregress, const mts_run *run, const mts_autoregress_job *job);
 
-static inline mts_status mts_autoregress(const mts_run *run, const mts_autoregress_job *job) {
-    return MTS_PICK(mts_autoregress, run->isa)(run, job);
-}
+#define mts_autoregress(...) MTS_CALL(mts_autoregress, __VA_ARGS__)
 
 #endif

@@ -56,21 +56,10 @@ void mts_expand(const int64_t *starts, const int32_t *neighbours, int64_t n, int
 mts_status mts_submatrix(const mts_run *run, const mts_matrix *d, const int64_t *rows, int64_t n_rows,
                          const int64_t *cols, int64_t n_cols, double *out);
 
-static inline mts_status mts_pam(const mts_run *run, const mts_matrix *d, int64_t k, int64_t *medoids, int64_t *swaps) {
-    return MTS_PICK(mts_pam, run->isa)(run, d, k, medoids, swaps);
-}
-static inline mts_status mts_tally(const mts_run *run, const mts_tally_job *job) {
-    return MTS_PICK(mts_tally, run->isa)(run, job);
-}
-static inline mts_status mts_reassign(const mts_run *run, const mts_reassign_job *job) {
-    return MTS_PICK(mts_reassign, run->isa)(run, job);
-}
-static inline mts_status mts_nearest_centres(const mts_run *run, const mts_reassign_job *job, double *sums) {
-    return MTS_PICK(mts_nearest_centres, run->isa)(run, job, sums);
-}
-static inline mts_status mts_group_sums(const mts_run *run, const double *values, const int64_t *labels, int64_t n,
-                                        int64_t width, int64_t k, double *sums) {
-    return MTS_PICK(mts_group_sums, run->isa)(run, values, labels, n, width, k, sums);
-}
+#define mts_pam(...) MTS_CALL(mts_pam, __VA_ARGS__)
+#define mts_tally(...) MTS_CALL(mts_tally, __VA_ARGS__)
+#define mts_reassign(...) MTS_CALL(mts_reassign, __VA_ARGS__)
+#define mts_nearest_centres(...) MTS_CALL(mts_nearest_centres, __VA_ARGS__)
+#define mts_group_sums(...) MTS_CALL(mts_group_sums, __VA_ARGS__)
 
 #endif

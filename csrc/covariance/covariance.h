@@ -14,8 +14,6 @@ typedef struct {
 
 MTS_DECLARE(mts_status, mts_covariance, const mts_run *run, const mts_covariance_job *job);
 
-static inline mts_status mts_covariance(const mts_run *run, const mts_covariance_job *job) {
-    return MTS_PICK(mts_covariance, run->isa)(run, job);
-}
+#define mts_covariance(...) MTS_CALL(mts_covariance, __VA_ARGS__)
 
 #endif

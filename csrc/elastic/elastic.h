@@ -100,8 +100,8 @@ MTS_DECLARE(mts_status, mts_elastic_path, const mts_run *run, const mts_elastic_
 MTS_DECLARE(mts_status, mts_warp_onto, const mts_run *run, const mts_elastic_job *job, const mts_series *raw,
             double *sums, double *counts);
 
-#define mts_elastic_block(run, ...) MTS_PICK(mts_elastic_block, (run)->isa)(run, __VA_ARGS__)
-#define mts_elastic_path(run, ...) MTS_PICK(mts_elastic_path, (run)->isa)(run, __VA_ARGS__)
-#define mts_warp_onto(run, ...) MTS_PICK(mts_warp_onto, (run)->isa)(run, __VA_ARGS__)
+#define mts_elastic_block(...) MTS_CALL(mts_elastic_block, __VA_ARGS__)
+#define mts_elastic_path(...) MTS_CALL(mts_elastic_path, __VA_ARGS__)
+#define mts_warp_onto(...) MTS_CALL(mts_warp_onto, __VA_ARGS__)
 
 #endif

@@ -32,8 +32,6 @@ static inline mts_status mts_lockstep(const mts_run *run, const mts_lockstep_job
 /* Turn the largest absolute differences, which `out` holds, into p-norms of the differences. */
 MTS_DECLARE(mts_status, mts_p_norms, const mts_run *run, const mts_lockstep_job *job, double p);
 
-static inline mts_status mts_p_norms(const mts_run *run, const mts_lockstep_job *job, double p) {
-    return MTS_PICK(mts_p_norms, run->isa)(run, job, p);
-}
+#define mts_p_norms(...) MTS_CALL(mts_p_norms, __VA_ARGS__)
 
 #endif

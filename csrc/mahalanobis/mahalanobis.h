@@ -18,6 +18,6 @@ typedef struct {
 
 /* out[i, j] = (|W_i d| + |W_j d|) / 2, for the difference d of the means and the two series' factors W. */
 MTS_DECLARE(mts_status, mts_mean_distances, const mts_run *run, const mts_mahalanobis_job *job);
-#define mts_mean_distances(run, job) MTS_PICK(mts_mean_distances, (run)->isa)(run, job)
+#define mts_mean_distances(...) MTS_CALL(mts_mean_distances, __VA_ARGS__)
 
 #endif

@@ -1,7 +1,7 @@
 /* Autocovariance and autocorrelation matrices, with the full-sample mean and the divisor T. */
 #include "batches.h"
+#include "lagged_products.h"
 #include "moments.h"
-#include "products.h"
 
 enum { BAND = 32 };
 

@@ -4,8 +4,8 @@
 #include <float.h>
 
 #include "batches.h"
+#include "lagged_products.h"
 #include "moments.h"
-#include "products.h"
 
 enum { VECTORS = 4, STEP = VECTORS * VEC_WIDTH };
 

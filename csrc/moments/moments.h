@@ -59,17 +59,9 @@ MTS_DECLARE(mts_status, mts_spectra, const mts_run *run, const mts_spectra_job *
 MTS_DECLARE(mts_status, mts_divergence, const mts_run *run, const mts_divergence_job *job);
 mts_status mts_gcc(const mts_run *run, const mts_gcc_job *job);
 
-static inline mts_status mts_autocovariance(const mts_run *run, const mts_autocovariance_job *job) {
-    return MTS_PICK(mts_autocovariance, run->isa)(run, job);
-}
-static inline mts_status mts_modwt(const mts_run *run, const mts_modwt_job *job) {
-    return MTS_PICK(mts_modwt, run->isa)(run, job);
-}
-static inline mts_status mts_spectra(const mts_run *run, const mts_spectra_job *job) {
-    return MTS_PICK(mts_spectra, run->isa)(run, job);
-}
-static inline mts_status mts_divergence(const mts_run *run, const mts_divergence_job *job) {
-    return MTS_PICK(mts_divergence, run->isa)(run, job);
-}
+#define mts_autocovariance(...) MTS_CALL(mts_autocovariance, __VA_ARGS__)
+#define mts_modwt(...) MTS_CALL(mts_modwt, __VA_ARGS__)
+#define mts_spectra(...) MTS_CALL(mts_spectra, __VA_ARGS__)
+#define mts_divergence(...) MTS_CALL(mts_divergence, __VA_ARGS__)
 
 #endif

@@ -1,9 +1,10 @@
 /* Positions are kept as a whole number and a remainder, so a new time that falls on a sample copies it exactly. */
+#include "batches.h"
 #include "preprocessing.h"
 
 typedef struct {
     const mts_series *series;
-    int64_t per_task, length;
+    int64_t length;
     double *out;
 } resample_job;
 
@@ -18,15 +19,14 @@ static void resample(const double *restrict x, int64_t from, int64_t to, int64_t
     }
 }
 
-static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
+static mts_status task(const void *argument, int64_t i, mts_worker *worker) {
     const resample_job *job = argument;
     const mts_series *s = job->series;
-    for (int64_t i = index * job->per_task; i < mts_min((index + 1) * job->per_task, s->count); i++)
-        resample(mts_start(s, i), mts_length(s, i), job->length, s->width, job->out + i * job->length * s->width);
+    resample(mts_start(s, i), mts_length(s, i), job->length, s->width, job->out + i * job->length * s->width);
     return MTS_OK;
 }
 
 mts_status mts_resample(const mts_run *run, const mts_series *series, int64_t length, double *out) {
-    int64_t per_task = mts_series_per_task(1, length * series->width);
-    return mts_for(run, mts_ceil_div(series->count, per_task), 0, task, &(resample_job){series, per_task, length, out});
+    resample_job job = {series, length, out};
+    return mts_for_batches(run, series->count, 6.0 * length * series->width, 0, task, &job);
 }

@@ -2,13 +2,13 @@
 #include <float.h>
 #include <math.h>
 
+#include "batches.h"
 #include "preprocessing.h"
 
 enum { GROUP = 4 };
 
 typedef struct {
     const mts_series *series;
-    int64_t per_task;
     double *out;
 } normalize_job;
 
@@ -33,21 +33,19 @@ static inline __attribute__((always_inline)) void normalize(int group, const dou
         for (int j = 0; j < group; j++) z[t * width + j] *= scale[j];
 }
 
-static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
+static mts_status task(const void *argument, int64_t i, mts_worker *worker) {
     const normalize_job *job = argument;
     const mts_series *s = job->series;
-    for (int64_t i = index * job->per_task; i < mts_min((index + 1) * job->per_task, s->count); i++) {
-        const double *x = mts_start(s, i);
-        double *z = job->out + (x - s->values);
-        int64_t j = 0, length = mts_length(s, i), width = s->width;
-        for (; j + GROUP <= width; j += GROUP) normalize(GROUP, x + j, length, width, z + j);
-        for (; j + 2 <= width; j += 2) normalize(2, x + j, length, width, z + j);
-        if (j < width) normalize(1, x + j, length, width, z + j);
-    }
+    const double *x = mts_start(s, i);
+    double *z = job->out + (x - s->values);
+    int64_t j = 0, length = mts_length(s, i), width = s->width;
+    for (; j + GROUP <= width; j += GROUP) normalize(GROUP, x + j, length, width, z + j);
+    for (; j + 2 <= width; j += 2) normalize(2, x + j, length, width, z + j);
+    if (j < width) normalize(1, x + j, length, width, z + j);
     return MTS_OK;
 }
 
 mts_status mts_z_normalize(const mts_run *run, const mts_series *series, double *out) {
-    int64_t per_task = mts_series_per_task(series->count, series->offsets[series->count] * series->width);
-    return mts_for(run, mts_ceil_div(series->count, per_task), 0, task, &(normalize_job){series, per_task, out});
+    double operations = 6.0 * series->offsets[series->count] * series->width / series->count;
+    return mts_for_batches(run, series->count, operations, 0, task, &(normalize_job){series, out});
 }

@@ -35,11 +35,7 @@ typedef struct {
 MTS_DECLARE(mts_status, mts_qcf, const mts_run *run, const mts_qcf_job *job);
 MTS_DECLARE(mts_status, mts_qcd, const mts_run *run, const mts_qcd_job *job);
 
-static inline mts_status mts_qcf(const mts_run *run, const mts_qcf_job *job) {
-    return MTS_PICK(mts_qcf, run->isa)(run, job);
-}
-static inline mts_status mts_qcd(const mts_run *run, const mts_qcd_job *job) {
-    return MTS_PICK(mts_qcd, run->isa)(run, job);
-}
+#define mts_qcf(...) MTS_CALL(mts_qcf, __VA_ARGS__)
+#define mts_qcd(...) MTS_CALL(mts_qcd, __VA_ARGS__)
 
 #endif

@@ -3,16 +3,17 @@
  * each level and a count is one load, with no branch. */
 #include <string.h>
 
+#include "batches.h"
 #include "ranks.h"
 #include "simd.h"
 
-enum { BITS = 4, FAN = 1 << BITS, MOST_LEVELS = 8, TASK_VALUES = 16384, COUNTS = 2 * VEC_WIDTH };
+enum { BITS = 4, FAN = 1 << BITS, MOST_LEVELS = 8, POLLED_LENGTH = 16384, COUNTS = 2 * VEC_WIDTH };
 
 typedef int32_t counts __attribute__((vector_size(4 * COUNTS), may_alias, aligned(4)));
 
 typedef struct {
     const mts_kendall_job *job;
-    int64_t per_task, levels, starts[MOST_LEVELS + 1]; /* where each level of the tree begins, leaves first */
+    int64_t levels, starts[MOST_LEVELS + 1]; /* where each level of the tree begins, leaves first */
 } tree_job;
 
 MTS_INLINE int64_t count_below(int levels, const int64_t *starts, const int32_t *tree, uint32_t rank) {
@@ -69,27 +70,25 @@ static double tau(const tree_job *t, int32_t *tree, int64_t x_channel, int64_t y
     return (double)total / sqrt(x_untied * y_untied);
 }
 
-static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
+static mts_status task(const void *argument, int64_t pair, mts_worker *worker) {
     const tree_job *t = argument;
     const mts_kendall_job *job = t->job;
-    int64_t end = mts_min((index + 1) * t->per_task, job->a.count * job->b.count), d = job->channels;
-    for (int64_t pair = index * t->per_task; pair < end; pair++) {
-        int64_t i = pair / job->b.count, j = pair % job->b.count;
-        if (job->upper && j <= i) continue;
-        double sum = 0;
-        for (int64_t c = 0; c < d; c++) {
-            if (job->length > TASK_VALUES && mts_stopping(worker)) return MTS_OK;
-            sum += 1 - tau(t, worker->scratch, i * d + c, j * d + c);
-        }
-        job->out[pair] = sum / (double)d;
+    int64_t d = job->channels;
+    int64_t i = pair / job->b.count, j = pair % job->b.count;
+    if (job->upper && j <= i) return MTS_OK;
+    double sum = 0;
+    for (int64_t c = 0; c < d; c++) {
+        if (job->length > POLLED_LENGTH && mts_stopping(worker)) return MTS_OK;
+        sum += 1 - tau(t, worker->scratch, i * d + c, j * d + c);
     }
+    job->out[pair] = sum / (double)d;
     return MTS_OK;
 }
 
 mts_status MTS_SIMD(mts_kendall)(const mts_run *run, const mts_kendall_job *job) {
-    tree_job t = {.job = job, .per_task = mts_ceil_div(TASK_VALUES, job->channels * job->length)};
+    tree_job t = {.job = job};
     for (int64_t last = job->length; last > 0; last >>= BITS, t.levels++)
         t.starts[t.levels + 1] = t.starts[t.levels] + (last / FAN + 1) * FAN;
     size_t bytes = t.starts[t.levels] * sizeof(int32_t);
-    return mts_for(run, mts_ceil_div(job->a.count * job->b.count, t.per_task), bytes, task, &t);
+    return mts_for_batches(run, job->a.count * job->b.count, 6.0 * job->channels * job->length, bytes, task, &t);
 }

@@ -24,8 +24,6 @@ typedef struct {
 
 MTS_DECLARE(mts_status, mts_kendall, const mts_run *run, const mts_kendall_job *job);
 
-static inline mts_status mts_kendall(const mts_run *run, const mts_kendall_job *job) {
-    return MTS_PICK(mts_kendall, run->isa)(run, job);
-}
+#define mts_kendall(...) MTS_CALL(mts_kendall, __VA_ARGS__)
 
 #endif

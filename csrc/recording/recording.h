@@ -39,9 +39,7 @@ typedef struct {
 /* The cheapest account of x as warped copies of the pattern and pauses. */
 MTS_DECLARE(mts_status, mts_tile_template, const mts_run *run, const mts_tiling_job *job);
 
-static inline mts_status mts_tile_template(const mts_run *run, const mts_tiling_job *job) {
-    return MTS_PICK(mts_tile_template, run->isa)(run, job);
-}
+#define mts_tile_template(...) MTS_CALL(mts_tile_template, __VA_ARGS__)
 
 enum { MTS_SEARCH_PADDING = 8 };
 
@@ -57,9 +55,7 @@ typedef struct {
 
 MTS_DECLARE(mts_status, mts_subsequence_dtw, const mts_run *run, const mts_search_job *job);
 
-static inline mts_status mts_subsequence_dtw(const mts_run *run, const mts_search_job *job) {
-    return MTS_PICK(mts_subsequence_dtw, run->isa)(run, job);
-}
+#define mts_subsequence_dtw(...) MTS_CALL(mts_subsequence_dtw, __VA_ARGS__)
 
 /* Go through intervals in `order` and pick each that overlaps no earlier pick, until there are `most`. Neither starts
  * nor stops may decrease. `excluded` starts as zeros. Writes the picks' places in `order` and returns their number. */

@@ -35,12 +35,8 @@ typedef struct {
 MTS_DECLARE(mts_status, mts_compare_axes, const mts_run *run, const mts_axes_job *job);
 MTS_DECLARE(mts_status, mts_graph, const mts_run *run, const mts_graph_job *job);
 
-static inline mts_status mts_compare_axes(const mts_run *run, const mts_axes_job *job) {
-    return MTS_PICK(mts_compare_axes, run->isa)(run, job);
-}
+#define mts_compare_axes(...) MTS_CALL(mts_compare_axes, __VA_ARGS__)
 
-static inline mts_status mts_graph(const mts_run *run, const mts_graph_job *job) {
-    return MTS_PICK(mts_graph, run->isa)(run, job);
-}
+#define mts_graph(...) MTS_CALL(mts_graph, __VA_ARGS__)
 
 #endif

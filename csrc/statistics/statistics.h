@@ -63,15 +63,9 @@ MTS_DECLARE(mts_status, mts_hwl, const mts_run *run, const mts_hwl_job *job);
 MTS_DECLARE(mts_status, mts_www, const mts_run *run, const mts_www_job *job);
 MTS_DECLARE(mts_status, mts_zagorecki, const mts_run *run, const mts_zagorecki_job *job);
 
-static inline mts_status mts_hwl(const mts_run *run, const mts_hwl_job *job) {
-    return MTS_PICK(mts_hwl, run->isa)(run, job);
-}
-static inline mts_status mts_www(const mts_run *run, const mts_www_job *job) {
-    return MTS_PICK(mts_www, run->isa)(run, job);
-}
-static inline mts_status mts_zagorecki(const mts_run *run, const mts_zagorecki_job *job) {
-    return MTS_PICK(mts_zagorecki, run->isa)(run, job);
-}
+#define mts_hwl(...) MTS_CALL(mts_hwl, __VA_ARGS__)
+#define mts_www(...) MTS_CALL(mts_www, __VA_ARGS__)
+#define mts_zagorecki(...) MTS_CALL(mts_zagorecki, __VA_ARGS__)
 static inline int64_t mts_zagorecki_width(int64_t d) { return 18 * d + 13 * (d * (d - 1) / 2); }
 
 #endif

@@ -1,11 +1,12 @@
+#include "batches.h"
 #include "symbols.h"
 
-enum { GROUP = 4, TASK_VALUES = 65536 };
+enum { GROUP = 4 };
 
 typedef struct {
     const double *values;
     const int64_t *bounds;
-    int64_t width, count, segments, per_task;
+    int64_t width, segments;
     double *out;
 } means_job;
 
@@ -28,18 +29,16 @@ static inline __attribute__((always_inline)) void means(int group, const double 
     }
 }
 
-static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
+static mts_status task(const void *argument, int64_t i, mts_worker *worker) {
     const means_job *job = argument;
     int64_t width = job->width, segments = job->segments;
-    for (int64_t i = index * job->per_task; i < mts_min((index + 1) * job->per_task, job->count); i++) {
-        const double *x = job->values + job->bounds[2 * i] * width;
-        double *out = job->out + i * segments * width;
-        int64_t c = 0, length = job->bounds[2 * i + 1] - job->bounds[2 * i];
-        for (; c + GROUP <= width; c += GROUP) means(GROUP, x + c, length, width, segments, out + c);
-        if (width - c == 3) means(3, x + c, length, width, segments, out + c);
-        if (width - c == 2) means(2, x + c, length, width, segments, out + c);
-        if (width - c == 1) means(1, x + c, length, width, segments, out + c);
-    }
+    const double *x = job->values + job->bounds[2 * i] * width;
+    double *out = job->out + i * segments * width;
+    int64_t c = 0, length = job->bounds[2 * i + 1] - job->bounds[2 * i];
+    for (; c + GROUP <= width; c += GROUP) means(GROUP, x + c, length, width, segments, out + c);
+    if (width - c == 3) means(3, x + c, length, width, segments, out + c);
+    if (width - c == 2) means(2, x + c, length, width, segments, out + c);
+    if (width - c == 1) means(1, x + c, length, width, segments, out + c);
     return MTS_OK;
 }
 
@@ -47,7 +46,6 @@ mts_status mts_segment_means(const mts_run *run, const double *values, int64_t w
                              int64_t count, int64_t segments, double *out) {
     int64_t work = 1;
     for (int64_t i = 0; i < count; i++) work += (bounds[2 * i + 1] - bounds[2 * i] + segments) * width;
-    int64_t per_task = mts_max(1, count / mts_ceil_div(work, TASK_VALUES));
-    means_job job = {values, bounds, width, count, segments, per_task, out};
-    return mts_for(run, mts_ceil_div(count, per_task), 0, task, &job);
+    means_job job = {values, bounds, width, segments, out};
+    return mts_for_batches(run, count, 1.5 * work / mts_max(count, 1), 0, task, &job);
 }

@@ -33,12 +33,8 @@ typedef struct {
 MTS_DECLARE(mts_status, mts_triangles, const mts_run *run, const mts_triangle_job *job);
 MTS_DECLARE(mts_status, mts_maharaj, const mts_run *run, const mts_maharaj_job *job);
 
-static inline mts_status mts_triangles(const mts_run *run, const mts_triangle_job *job) {
-    return MTS_PICK(mts_triangles, run->isa)(run, job);
-}
+#define mts_triangles(...) MTS_CALL(mts_triangles, __VA_ARGS__)
 
-static inline mts_status mts_maharaj(const mts_run *run, const mts_maharaj_job *job) {
-    return MTS_PICK(mts_maharaj, run->isa)(run, job);
-}
+#define mts_maharaj(...) MTS_CALL(mts_maharaj, __VA_ARGS__)
 
 #endif

@@ -10,6 +10,7 @@ import numpy as np
 
 from mlmts_c._kernels.clustering import row_minima
 from mlmts_c.arrays import Floats, Ints
+from mlmts_c.labels import order_of_appearance
 
 Centres = list[Floats]
 
@@ -50,9 +51,7 @@ class Assignment:
 
     def in_order_of_appearance(self) -> Assignment:
         """Exact clusters, renumbered by their first series so that equal partitions get equal labels."""
-        first = np.full(len(self.centres), len(self.labels))
-        np.minimum.at(first, self.labels, np.arange(len(self.labels)))
-        order = np.argsort(first, kind="stable")
+        order = order_of_appearance(self.labels, len(self.centres))
         return Assignment.of([self.centres[j] for j in order], self.distances.take(order, axis=1))
 
     def with_centre(self, j: int, centre: Floats, distances: Floats) -> Assignment:

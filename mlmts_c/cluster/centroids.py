@@ -17,7 +17,8 @@ from mlmts_c.cluster.partition import cluster_count, stacked, warn_of_duplicates
 from mlmts_c.cluster.spaces import Space, space_of
 from mlmts_c.estimator import SeriesEstimator
 from mlmts_c.measures import Arrays, get_measure
-from mlmts_c.pairwise.walk import Progress
+from mlmts_c.named_rows import named_rows
+from mlmts_c.progress import Progress
 from mlmts_c.threads import using_threads
 
 
@@ -26,7 +27,8 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
 
     def transform(self, X: Any) -> Floats:
         """The (series, cluster) distances to the centres."""
-        return self._assign(X).distances
+        X = self._new_series(X)
+        return named_rows(self, self._assign(X).distances, X)
 
     def predict(self, X: Any) -> Ints:
         """The cluster of each series' nearest centre; of equally near ones, the earlier."""

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from mlmts_c import checks
-from mlmts_c._kernels.blocks import keep_nearest
 from mlmts_c._kernels.clustering import expand_cores, pairs_within
-from mlmts_c.arrays import allocate, require_memory
+from mlmts_c.arrays import require_memory
 from mlmts_c.cluster.partition import DistanceClusterer
 from mlmts_c.measures import Metric
 from mlmts_c.pairwise.distances import Distances
+from mlmts_c.pairwise.nearest import nearest_of, no_neighbors
 from mlmts_c.threads import using_threads
 
 CORE_SHARE = 0.75
@@ -72,11 +72,7 @@ class DBSCAN(DistanceClusterer):
 
 def _core_radius(distances: Distances, min_samples: int) -> float:
     n = len(distances)
-    nearest = allocate((n, min(max(min_samples, 2), n)), "the nearest neighbours", "give eps, or fewer min_samples")
-    nearest.fill(np.inf)
-    positions = np.zeros(nearest.shape, dtype=np.int64)
-    for rows, cols, values in distances.blocks():
-        keep_nearest(values, rows.start, cols.start, False, nearest, positions)
+    nearest = nearest_of(distances.blocks(), no_neighbors(n, min(max(min_samples, 2), n)))[0]
     return float(np.quantile(nearest[:, -1], CORE_SHARE, method="inverted_cdf"))
 
 

@@ -15,8 +15,8 @@ from mlmts_c.cluster.assignment import Assignment, Centres
 from mlmts_c.collection import Collection, as_collection, offsets_of
 from mlmts_c.measures import Arrays, FeatureMeasure, Measure
 from mlmts_c.measures.euclidean import sum_of_norms
+from mlmts_c.pairwise.fitted import matrix_of
 from mlmts_c.pairwise.job import Job
-from mlmts_c.pairwise.walk import walk
 from mlmts_c.preprocessing import resample, z_normalize
 from mlmts_c.threads import serial_blas
 
@@ -50,9 +50,7 @@ class Space:
         series, represented = points
         job = Job(self.measure, represented, self._represent(centres), a_names=series.names)
         out = allocate(job.shape, "the distances to the centres", "use fewer clusters")
-        for block, values in walk(job, progress=False):
-            out[block.rows, block.cols] = values
-        return out
+        return matrix_of(job, out, progress=False)
 
     def assign(self, points: Arrays, centres: Centres) -> Assignment:
         return Assignment.of(centres, self.distances(points, centres))

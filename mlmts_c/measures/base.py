@@ -69,8 +69,7 @@ class Measure:
         return 1
 
     def fit(self, X: Collection) -> Self:
-        self.n_channels_, self.length_ = X.n_channels, X.length
-        self.check(X)
+        self._adopt(X)
         with self.blas_scope():
             self._fit(X)
         return self
@@ -115,6 +114,11 @@ class Measure:
 
     def blas_scope(self) -> AbstractContextManager[None]:
         return serial_blas if self.uses_blas else nullcontext()
+
+    def _adopt(self, X: Collection) -> None:
+        """Take X's shape as the one that all later series are held to."""
+        self.n_channels_, self.length_ = X.n_channels, X.length
+        self.check(X)
 
     def _fit(self, X: Collection) -> None:
         pass

@@ -61,8 +61,7 @@ class Eros(Measure):
         return 2
 
     def fit_represent(self, X: Collection) -> Floats:
-        self.n_channels_, self.length_ = X.n_channels, X.length
-        self.check(X)
+        self._adopt(X)
         with self.blas_scope():
             values, directions = self.decompose(X)
         self.weights_ = self.weights(values)

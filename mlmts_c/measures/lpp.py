@@ -60,8 +60,7 @@ class LPP(FeatureMeasure):
         return [f"lpp{a}" for a in range(len(self.axes_))]
 
     def fit_represent(self, X: Collection) -> Floats:
-        self.n_channels_, self.length_ = X.n_channels, X.length
-        self.check(X)
+        self._adopt(X)
         with self.blas_scope():
             points = self.describe(X)
             self.axes_ = self._directions(points)

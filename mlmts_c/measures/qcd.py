@@ -16,7 +16,6 @@ from mlmts_c._kernels.lockstep import reduce_rows
 from mlmts_c.arrays import Floats, Ints, allocate
 from mlmts_c.collection import Collection
 from mlmts_c.measures.base import FeatureMeasure
-from mlmts_c.measures.qcf import numbers
 from mlmts_c.measures.smoothing import KERNELS, Smoother, kernel_smoother
 from mlmts_c.threads import thread_map
 
@@ -72,12 +71,12 @@ class QCD(FeatureMeasure):
 
     def __post_init__(self) -> None:
         self.levels = self._checked_levels("levels", self.levels)
-        self.freq = None if self.freq is None else numbers("freq", self.freq)
+        self.freq = None if self.freq is None else checks.numbers("freq", self.freq)
         self.kernel = checks.choice("kernel", self.kernel, KERNELS)
         self.bandwidth = checks.number("bandwidth", self.bandwidth, 0, 1, ends="(]")
 
     def _checked_levels(self, name: str, levels: Any) -> tuple[float, ...]:
-        return numbers(name, levels, 0, 1)
+        return checks.numbers(name, levels, 0, 1)
 
     def min_length(self, n_channels: int) -> int:
         return 3

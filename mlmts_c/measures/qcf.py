@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -17,14 +16,6 @@ from mlmts_c.collection import Collection
 from mlmts_c.measures.base import FeatureMeasure
 
 BATCH_VALUES = 2**17
-
-
-def numbers(name: str, values: Any, low: float = -math.inf, high: float = math.inf) -> tuple[float, ...]:
-    """One number or several, each in [low, high]."""
-    listed = values if isinstance(values, tuple) else np.atleast_1d(np.asarray(values, dtype=object)).tolist()
-    if not listed:
-        raise ValueError(f"{name} must hold at least one number")
-    return tuple(checks.number(f"each of {name}", value, low, high) for value in listed)
 
 
 def _sorted_channels(X: Collection) -> Iterator[tuple[Any, Floats]]:
@@ -80,7 +71,7 @@ class QCF(FeatureMeasure):
     uses_blas = False
 
     def __post_init__(self) -> None:
-        self.levels = numbers("levels", self.levels, 0, 1)
+        self.levels = checks.numbers("levels", self.levels, 0, 1)
         self.max_lag = checks.integer("max_lag", self.max_lag)
 
     def min_length(self, n_channels: int) -> int:

@@ -92,3 +92,12 @@ def test_predicts_after_pickling_and_outlives_its_input(shapes, estimator):
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(kept), model.labels_)
     with pytest.raises(ValueError, match=r"1 channel.*fitted on 2"):
         model.predict(kept[:, :, :1])
+
+
+def test_pandas_output_through_a_pipeline_on_a_long_table(rng):
+    import pandas as pd
+    from sklearn.pipeline import make_pipeline
+
+    table = pd.DataFrame({"id": np.repeat(list("abcdef"), 9), "time": np.tile(range(9), 6), "x": rng.normal(size=54)})
+    steps = make_pipeline(mts.ZNormalizer(), mts.Resampler(7), mts.KMeans(2, random_state=0))
+    assert steps.set_output(transform="pandas").fit_transform(table).index.tolist() == list("abcdef")

@@ -2,8 +2,8 @@
  *
  * In a (time, channel) array, channel i at lag h is simply h·d + i places on, so lanes run over lags and channels
  * alike and nothing is transposed. Each sum is taken in time order. */
-#ifndef MTS_PRODUCTS_H
-#define MTS_PRODUCTS_H
+#ifndef MTS_LAGGED_PRODUCTS_H
+#define MTS_LAGGED_PRODUCTS_H
 
 #include <string.h>
 
