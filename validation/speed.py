@@ -37,8 +37,8 @@ R_SUBSETS = {
 WARM_UP_ROWS = 60
 METHOD = """\
 Speed-up is R's time over that of `mlmts_r_compat` with its default threads; R's package uses one thread, apart from its
-forests and BLAS. Where a row says so, R was timed on part of the pairs, and its time scaled up by their count. Most of
-R's time in `dis_frechet` goes to printing tables, here to the null device."""
+forests and BLAS. Where a row says so, R was timed on part of the pairs, and its time scaled up by their count. R's time
+in `dis_frechet` includes printing its tables, here to the null device."""
 
 
 class Race(NamedTuple):

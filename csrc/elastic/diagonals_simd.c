@@ -93,6 +93,7 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
             c.x_last = vec_load(x + end * n), c.y_last = vec_load(y + end * m);
             if (has_earlier_cost(v.rule))
                 c.earlier_cost = v.single ? costs(v, x + n, n, y + m, m, 1) : vec_load(earlier + i);
+            if (has_second(v.rule)) c.x_second = vec_load(x + n), c.y_second = vec_load(y + m);
             if (has_lag(v.rule)) c.lag = vec_load(lag + (i + (shift >> 1)));
             vec_store(current + i + 1, cell_value(v, &c));
         }

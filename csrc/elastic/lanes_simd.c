@@ -124,6 +124,7 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
                 if (has_earlier_cost(v.rule))
                     c.earlier_cost = v.single ? cost_first(v.cost, subtract_aside(vec_all(own[1]), y[pitch].part[p]))
                                               : cost_last(v.cost, costs->earlier[k][r].part[p]);
+                if (has_second(v.rule)) c.x_second = vec_all(own[1]), c.y_second = y[pitch].part[p];
                 if (has_lag(v.rule)) c.lag = lag[r - j].part[p];
                 vec value = cell_value(v, &c);
                 if (traced) step |= step_taken(v, &c, value) << p * VEC_WIDTH;

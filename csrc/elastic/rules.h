@@ -67,6 +67,7 @@ typedef struct {
     vec cost;               /* of x_i against y_j */
     vec earlier_cost;       /* of the points' second set of coordinates, where has_earlier_cost */
     vec difference;         /* x_i - y_j, for a single coordinate */
+    vec x_second, y_second; /* the second number of each point, where has_second */
     vec x_last, y_last;     /* the last number of each point */
     vec lag;                /* lag_term(|i - j|), where has_lag */
     vec alpha, beta;
@@ -77,6 +78,8 @@ MTS_INLINE bool reads_only_least(mts_rule rule) {
     return rule == MTS_SYMMETRIC1 || rule == MTS_WEIGHTED || rule == MTS_FRECHET || rule == MTS_TIMED_FRECHET ||
            rule == MTS_SUMMED_FRECHET;
 }
+
+MTS_INLINE bool has_second(mts_rule rule) { return rule == MTS_MSM; }
 
 MTS_INLINE bool has_earlier_cost(mts_rule rule) { return rule == MTS_TWE; }
 
@@ -117,9 +120,11 @@ MTS_INLINE vec plus_cost(variant v, const cell *c, vec value) {
     return v.single && v.cost == MTS_SQUARED ? vec_fma(c->difference, c->difference, value) : add_aside(c->cost, value);
 }
 
-/* How far a point lies outside the interval between its predecessor, `step` behind it, and a point `gap` behind it. */
-MTS_INLINE vec overshoot(vec gap, vec step) {
-    return vec_abs(vec_max(vec_min(gap, vec_max(step, vec_all(0))), vec_min(step, vec_all(0))));
+/* MSM's split or merge: alpha, plus how far a point lies outside the interval between its predecessor and a point
+ * `gap` behind it. `direction` is the sign of its step from the predecessor, and `most` is alpha plus that step's size.
+ */
+MTS_INLINE vec split_cost(vec alpha, vec gap, vec direction, vec most) {
+    return vec_max(vec_min(vec_fma(gap, direction, alpha), most), alpha);
 }
 
 /* `up` is the last to be known, so it comes last in each minimum. */
@@ -135,10 +140,10 @@ MTS_INLINE vec cell_value(variant v, const cell *c) {
         return vec_min(c->diagonal + (vec)((c->cost > c->alpha) & (vec_mask)c->beta), vec_min(c->left, c->up) + 1);
     case MTS_ERP: /* a point's last number is its distance from the gap value */
         return vec_min(vec_min(add_aside(c->diagonal, c->cost), add_aside(c->left, c->y_last)), c->up + c->x_last);
-    case MTS_MSM: /* a point's last number is its step from the one before; a split or a merge costs alpha */
+    case MTS_MSM: /* a point is followed by its direction and its dearest split */
         return vec_min(vec_min(add_aside(c->diagonal, c->cost),
-                               c->left + (add_aside(c->alpha, overshoot(-c->difference, c->y_last)))),
-                       c->up + (add_aside(c->alpha, overshoot(c->difference, c->x_last))));
+                               add_aside(c->left, split_cost(c->alpha, -c->difference, c->y_second, c->y_last))),
+                       c->up + split_cost(c->alpha, c->difference, c->x_second, c->x_last));
     default: /* MTS_TWE: a point is followed by the one before it, and by the cost of deleting it */
         return vec_min(vec_min(c->diagonal + (c->cost + c->earlier_cost + c->lag), add_aside(c->left, c->y_last)),
                        c->up + c->x_last);

@@ -107,7 +107,8 @@ class MSM(Averaging):
         return {"rule": "msm", "cost": "manhattan", "alpha": self.c}
 
     def _represent(self, X: Collection) -> Collection:
-        points = np.stack([X.values, X.values - previous_rows(X, 0)], axis=2)
+        steps = X.values - previous_rows(X, 0)
+        points = np.stack([X.values, np.sign(steps), self.c + np.abs(steps)], axis=2)
         return X.with_values(points.reshape(len(points), -1))
 
 
