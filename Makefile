@@ -1,6 +1,7 @@
 # `make demo` and `make test` set up .venv on first use. PYTHON=... uses an environment of your own instead.
 PYTHON ?= .venv/bin/python
 SETUP := $(if $(filter .venv/%,$(PYTHON)),.venv/installed)
+COMPILE = $(PYTHON) setup.py -q build_ext --inplace
 
 .PHONY: demo test build lint sanitize bench
 
@@ -11,7 +12,7 @@ test: build
 	$(PYTHON) -m pytest -q -n 2
 
 build: $(SETUP)
-	@$(PYTHON) setup.py -q build_ext --inplace
+	@$(if $(SETUP),$(MAKE) -s .venv/built,$(COMPILE))
 
 bench: build
 	$(PYTHON) -m pip install -q pytest-benchmark dtaidistance kmedoids
@@ -34,4 +35,9 @@ sanitize: $(SETUP)
 .venv/installed: pyproject.toml
 	python3 -m venv .venv
 	.venv/bin/python -m pip install -q -e '.[dev]'
+	touch $@ .venv/built
+
+# Installing has compiled the kernels, so they are compiled again only after a change.
+.venv/built: setup.py $(wildcard csrc/*.[ch] csrc/*/*.[ch] mlmts_c/_kernels/*.pyx mlmts_c/_kernels/*.pxd)
+	$(COMPILE)
 	touch $@
