@@ -68,7 +68,6 @@ class FittedMetric:
         spare = np.empty(0)
         for block, values in walk(job, progress=progress, executor=executor):
             if block.upper:
-                values = np.require(values, requirements="W")  # a worker's result may be read-only
                 mirror(values, values)
             elif job.triangular:
                 spare = spare if spare.size >= values.size else np.empty(values.size)

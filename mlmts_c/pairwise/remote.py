@@ -9,10 +9,13 @@ from __future__ import annotations
 
 import concurrent.futures
 import os
+import pickle
 import uuid
 from collections.abc import Generator, Iterator
 from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from mlmts_c.arrays import Floats
 from mlmts_c.measures import Measure
@@ -28,9 +31,21 @@ def _compare_serially(measure: Measure, a: Any, b: Any, upper: bool) -> Floats:
         return compare(measure, a, b, upper)
 
 
-def _compute_block(job: Job, block: Block) -> Floats:
-    a, b = job.operands(block)
-    return _compare_serially(job.measure, a, b, block.upper)
+class _Parcel:
+    """A job in transit. Dask would leave its arrays wherever they lie in a message, but kernels need them aligned."""
+
+    def __init__(self, job: Job | bytes) -> None:
+        self.job = pickle.loads(job) if isinstance(job, bytes) else job
+
+    def __reduce__(self) -> tuple[type[_Parcel], tuple[bytes]]:
+        import cloudpickle
+
+        return _Parcel, (cloudpickle.dumps(self.job, protocol=4),)
+
+
+def _compute_block(parcel: _Parcel, block: Block) -> Floats:
+    a, b = parcel.job.operands(block)
+    return _compare_serially(parcel.job.measure, a, b, block.upper)
 
 
 class _Pool:
@@ -61,7 +76,7 @@ class _Cluster:
         self.send()
 
     def send(self) -> None:
-        [self.sent] = self.client.scatter([self.job], broadcast=True, hash=False)
+        [self.sent] = self.client.scatter([_Parcel(self.job)], broadcast=True, hash=False)
 
     def threads(self) -> int:
         return sum(self.client.nthreads().values()) or 1
@@ -77,7 +92,7 @@ class _Cluster:
     def result(self, future: Any) -> Floats | None:
         """None if the block was lost along with every copy of the job, which has then been sent again."""
         try:
-            return future.result()
+            return np.require(future.result(), requirements=["ALIGNED", "WRITEABLE"])
         except concurrent.futures.CancelledError:
             if self.sent.status != "finished":
                 if self.resends == MOST_RESENDS:

@@ -39,6 +39,11 @@ def test_the_other_verbs_on_a_cluster(client, series, tmp_path):
         mts.pdist([[1], [1, 2]], step_pattern="rigid", executor=client)
 
 
+def test_workers_get_aligned_series_and_any_function(client, series):
+    assert mts.pdist(series, lambda x, y: float(x.flags.aligned and y.flags.aligned), executor=client).all()
+    assert_array_equal(mts.neighbors(None, series, executor=client), mts.neighbors(None, series))
+
+
 @pytest.mark.parametrize("victims", [1, 2])
 def test_workers_killed_midway(client, victims, rng):
     client.wait_for_workers(2)
