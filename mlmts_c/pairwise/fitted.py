@@ -17,6 +17,7 @@ from mlmts_c.collection import as_collection
 from mlmts_c.measures import Metric, get_measure
 from mlmts_c.pairwise.job import Block, Job
 from mlmts_c.pairwise.nearest import nearest_of, no_neighbors
+from mlmts_c.pairwise.sources import mapped_files, protect
 from mlmts_c.pairwise.walk import walk
 
 Out = Floats | str | os.PathLike[str] | None
@@ -34,6 +35,7 @@ class FittedMetric:
 
     def __init__(self, X: Any, metric: Metric = "dtw", /, **params: Any) -> None:
         self.measure = get_measure(metric, **params)
+        self._files = set(mapped_files(X))
         X = as_collection(X)
         self.names, self.channel_names = X.names, X.channel_names
         self.reference = self.measure.fit_represent(X)
@@ -50,10 +52,13 @@ class FittedMetric:
 
     def pdist(self, *, out: Out = None, progress: bool | None = None, executor: Any = None) -> Floats:
         """The condensed distances among the reference series."""
+        protect(self._files, out)
         return matrix_of(self._job(None, triangular=True), out, progress, executor)
 
     def cdist(self, queries: Any, *, out: Out = None, progress: bool | None = None, executor: Any = None) -> Floats:
         """The (query, reference) distances. The queries may also be this FittedMetric, or a subset of it."""
+        protect(self._files, out)
+        protect(mapped_files(queries), out)
         return matrix_of(self._job(queries), out, progress, executor)
 
     def blocks(

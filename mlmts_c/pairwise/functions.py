@@ -7,10 +7,11 @@ import os
 from typing import Any, NamedTuple
 
 from mlmts_c.arrays import Floats, Ints
-from mlmts_c.collection import Collection, as_collection, as_pair
+from mlmts_c.collection import as_collection, as_pair
 from mlmts_c.measures import Measure, Metric, get_measure
 from mlmts_c.pairwise.fitted import FittedMetric, Out, result_array
 from mlmts_c.pairwise.job import Block, Job, compare
+from mlmts_c.pairwise.sources import mapped_files, protect
 from mlmts_c.threads import using_threads
 
 
@@ -55,7 +56,7 @@ def pdist(
     >>> pdist([[0, 0], [3, 4], [6, 8]], "euclidean")
     array([ 5., 10.,  5.])
     """
-    _protect(X, out)
+    protect(mapped_files(X), out)
     X = as_collection(X)
     out = _reserve((len(X) * (len(X) - 1) // 2,), out)
     with using_threads(n_jobs):
@@ -74,8 +75,8 @@ def cdist(
     **params: Any,
 ) -> Floats:
     """The len(A) x len(B) distances. A holds the queries; a fitted metric is fitted to B. Options are as in `pdist`."""
-    _protect(A, out)
-    _protect(B, out)
+    protect(mapped_files(A), out)
+    protect(mapped_files(B), out)
     A, B = as_collection(A), as_collection(B)
     out = _reserve((len(A), len(B)), out)
     with using_threads(n_jobs):
@@ -121,18 +122,6 @@ def _within_pair(measure: Measure, both: Any) -> float:
     if not math.isfinite(value := values.item(1)):
         Job(measure, both, both).check(Block(0, slice(0, 2), slice(0, 2), True), values)
     return value
-
-
-def _protect(X: Any, out: Out) -> None:
-    """Refuse to replace the file that the series are mapped from."""
-    if not isinstance(out, (str, os.PathLike)) or not os.path.exists(out := os.path.expanduser(out)):
-        return
-    source: Any
-    for source in X if isinstance(X, (list, tuple)) else [X.values if isinstance(X, Collection) else X]:
-        while source is not None and not getattr(source, "filename", None):
-            source = getattr(source, "base", None)
-        if source is not None and os.path.exists(source.filename) and os.path.samefile(source.filename, out):
-            raise ValueError(f"out is {out}, which holds the series themselves; choose another file")
 
 
 def _reserve(shape: tuple[int, ...], out: Out) -> Out:

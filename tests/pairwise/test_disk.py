@@ -147,7 +147,11 @@ def test_a_function_that_may_have_changed_starts_again(series, tmp_path):
 def test_the_input_is_never_replaced(series, tmp_path):
     np.save(path := tmp_path / "X.npy", series)
     mapped = np.load(path, mmap_mode="r")
-    for X in (mapped, mapped[2:], list(mapped), mts.as_collection(mapped)):
+    for X in (mapped, mapped[2:], list(mapped), dict(enumerate(mapped)), mts.as_collection(mapped)):
+        with pytest.raises(ValueError, match="holds the series themselves"):
+            mts.FittedMetric(X).pdist(out=path)
+        with pytest.raises(ValueError, match="holds the series themselves"):
+            mts.FittedMetric(series).cdist(X, out=path)
         with pytest.raises(ValueError, match="holds the series themselves"):
             mts.cdist(series, X, out=path)
     assert_array_equal(np.load(path), series)
