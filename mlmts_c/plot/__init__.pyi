@@ -2,9 +2,11 @@ from .clustering import clusters, dendrogram, silhouettes
 from .cycle_states import states
 from .distances import heatmap, scaling
 from .explanation import importance
-from .lines import alignment, collection, forecast, series
+from .forecasts import forecast
+from .lines import collection, series
 from .outlyingness import depths
 from .regression import predictions
+from .warping import alignment
 
 __all__ = [
     "alignment",

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
 from scipy.cluster import hierarchy
 
 from mlmts_c._utils.types import Floats
@@ -18,11 +19,13 @@ from mlmts_c.collection import Collection
 from mlmts_c.inputs import as_collection
 from mlmts_c.measures import Metric
 from mlmts_c.plot import style
-from mlmts_c.plot.lines import MOST_BANDS, channel_names_of, chosen_channel, within_band
+from mlmts_c.plot.panels import channel_panels
 
 MOST_COLUMNS = 24
 MOST_MEMBERS = 60
-MOST_LEAVES = 80
+MOST_LEAVES = 200
+COLUMN_WIDTH = 0.9  # of the distance between two clusters' columns
+HEADING_WIDTH = 16  # letters
 
 
 def clusters(
@@ -30,15 +33,26 @@ def clusters(
     labels: Any,
     prototypes: Any = None,
     *,
-    channel: int | str | None = None,
+    channel: Any = None,
     title: str = "",
     ax: Axes | None = None,
 ) -> Axes:
-    """A column for each cluster and a band for each channel: up to 60 members, with the prototype in black.
+    """The members of each cluster, side by side, with its prototype in black and a panel for each channel.
 
-    `prototypes` is an estimator's `cluster_centers_`, or one series for each label in sorted order; by default they are
-    the DTW averages of the members drawn. The noise label −1 has none. A band has one scale across the columns; of
-    more than 12 channels the first 12 are drawn, unless one `channel` is given by position or name.
+    Parameters
+    ----------
+    X : collection
+    labels : array-like
+        The cluster of each series, for up to 24 clusters. Up to 60 members of each are drawn.
+    prototypes : collection, optional
+        An estimator's `cluster_centers_`, or one series for each label in sorted order. By default they are the DTW
+        averages of the members drawn. The noise label −1 has none.
+    channel
+        As in `series`. A channel has one scale for all the clusters.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     X = as_collection(X)
     names, codes = style.groups(labels, len(X), X.names)
@@ -46,40 +60,38 @@ def clusters(
         raise ValueError(
             f"{len(names)} clusters are too many for one picture; pass the series of {MOST_COLUMNS} or fewer"
         )
-    sizes, shown = np.bincount(codes), range(min(X.n_channels, MOST_BANDS))
-    bands = list(shown) if channel is None else [chosen_channel(X, channel)]
+    sizes = np.bincount(codes)
     members = [X[np.flatnonzero(codes == g)[:: -(-size // MOST_MEMBERS)]] for g, size in enumerate(sizes)]
     centres = _prototypes(prototypes, names, members)
     series = [x for group in members for x in group] + list(centres.values())
     columns = np.r_[np.repeat(np.arange(len(names)), [len(group) for group in members]), list(centres)].astype(int)
-    drawn, is_member = (
-        as_collection(series, layout="channels_last"),
-        np.arange(len(series)) < len(series) - len(centres),
-    )
-    times = np.arange(len(drawn.values)) - np.repeat(drawn.offsets[:-1], drawn.lengths)
-    across = np.repeat(columns, drawn.lengths) + 0.92 * within_band(times.astype(np.float64))
+    is_member, last = np.arange(len(series)) < len(series) - len(centres), max(map(len, series)) - 1
+
+    def place(column: Any, steps: Any) -> Floats:
+        return column + COLUMN_WIDTH * (steps / max(last, 1) - 0.5)
+
     opacity = np.clip(2 / np.sqrt(np.minimum(sizes, MOST_MEMBERS)), 0, 0.8)
     look: dict[str, Any] = {
-        "colors": np.where(is_member, np.array(_palette(names))[columns], "#000000"),
+        "colors": np.where(is_member, np.array(style.group_colours(names))[columns], "#000000"),
         "alpha": np.where(is_member, opacity[columns], 1),
         "linewidths": np.where(is_member, 0.7, 1.4),
     }
-    ax = style.axes(ax, (np.clip(1 + 2 * len(names), 8, 18), max(3.5, 1 + 1.1 * len(bands))))
-    for band, j in enumerate(bands):
-        values = drawn.values[:, j] if len(bands) == 1 else 0.9 * within_band(drawn.values[:, j]) - band
-        ax.add_collection(LineCollection(np.split(np.column_stack([across, values]), drawn.offsets[1:-1]), **look))
-    ax.autoscale_view()
-    ax.set_xlim(-0.52, len(names) - 0.48)
-    ax.set_xticks(range(len(names)), [f"{_name(name)}\nn = {size}" for name, size in zip(names, sizes, strict=True)])
-    ax.set_xlabel("cluster (time runs across each column)")
-    channels = [style.text(channel_names_of(X)[j]) for j in bands]
-    if len(bands) == 1:
-        ax.set_ylabel(channels[0])
-    else:
-        ax.set_yticks(-np.arange(len(bands)), channels)
-        ax.set_ylim(0.45 - len(bands), 0.55)
-        if len(bands) < X.n_channels:
-            ax.set_ylabel(f"the first {len(bands)} of {X.n_channels} channels")
+    ax, panels, shown = channel_panels(X, channel, ax, width=np.clip(2 + 2 * len(names), 8, 22))
+    for panel, j in zip(panels, shown, strict=True):
+        lines = [np.c_[place(g, np.arange(len(x))), x[:, j]] for g, x in zip(columns, series, strict=True)]
+        panel.add_collection(LineCollection(lines, **look))
+        panel.autoscale_view()
+    ax.set_xlim(-0.5, len(names) - 0.5)
+    steps = MaxNLocator(3, steps=[1, 2, 5, 10], integer=True).tick_values(0, last)
+    steps = steps[(steps >= 0) & (steps < max(0.9 * last, 1))]
+    ticks = place(np.arange(len(names))[:, None], steps).ravel()
+    ax.set_xticks(ticks, [f"{step:,.0f}" for step in steps] * len(names), fontsize="x-small")
+    ax.set_xlabel("time step")
+    headings = [f"{_name(name, HEADING_WIDTH)}\nn = {size}" for name, size in zip(names, sizes, strict=True)]
+    top = ax.secondary_xaxis("top")
+    top.set_ticks(range(len(names)), headings)
+    top.tick_params(length=0)
+    top.spines[:].set_visible(False)
     return style.titled(ax, title)
 
 
@@ -106,8 +118,18 @@ def dendrogram(
 ) -> Axes:
     """The tree of a fitted `AgglomerativeClustering`, in the colours of its clusters.
 
-    Leaves carry `names`, by default the series' own or their positions. Of more than 80 series only the top of the tree
-    is drawn, and a leaf that stands for several shows their number.
+    The links above the cut are grey. Of more than 200 series only the top of the tree is drawn, and a leaf that stands
+    for several shows their number.
+
+    Parameters
+    ----------
+    model : AgglomerativeClustering
+    names : list, optional
+        A name for each series. The default is their own names, or else their positions.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     if not hasattr(model, "linkage_matrix_") or len(model.labels_) < 2:
         raise ValueError("dendrogram takes an AgglomerativeClustering that was fitted to 2 or more series")
@@ -120,10 +142,10 @@ def dendrogram(
     colours = [style.GREY if label is None else palette[label] for label in cluster]
     layout = hierarchy.dendrogram(tree, MOST_LEAVES, "lastp", no_plot=True, link_color_func=colours.__getitem__)
     leaves = layout["leaves"]
-    ax = style.axes(ax, (np.clip(0.14 * len(leaves), 8, 12), 4.5))
+    ticks = [names[node] if node < n else f"({tree[node - n, 3]:.0f})" for node in leaves]
+    ax = style.axes(ax, (max(8, 1 + 0.125 * len(leaves)), 4.2 + 0.07 * min(max(map(len, ticks)), 100)))
     links = np.stack([(np.array(layout["icoord"]) - 5) / 10, layout["dcoord"]], axis=2)
     ax.add_collection(LineCollection(list(links), colors=layout["color_list"], linewidths=1.2))
-    ticks = [names[node] if node < n else f"({tree[node - n, 3]:.0f})" for node in leaves]
     ax.set_xticks(range(len(leaves)), ticks, rotation=90, fontsize="x-small" if len(leaves) > 30 else None)
     for tick, node in zip(ax.get_xticklabels(), leaves, strict=True):
         tick.set_color(colours[node])
@@ -140,7 +162,7 @@ def silhouettes(
     names, codes = style.groups(labels, len(values), getattr(X, "labels" if metric == "precomputed" else "names", None))
     ax = style.axes(ax, (7, np.clip(0.3 * len(names), 4.5, 12)))
     top, middles = 0.0, []
-    for g, colour in enumerate(_palette(names)):
+    for g, colour in enumerate(style.group_colours(names)):
         own = np.sort(values[codes == g])[::-1]
         ax.fill_betweenx(top + np.arange(len(own) + 1), np.r_[own, own[-1]], step="post", color=colour, linewidth=0)
         middles.append(top + len(own) / 2)
@@ -154,11 +176,5 @@ def silhouettes(
     return style.titled(ax, f"mean silhouette {values.mean():.3f}" if title is None else title)
 
 
-def _name(label: object) -> str:
-    return "" if label is None else style.text(label)
-
-
-def _palette(names: list[Any]) -> list[str]:
-    """Grey for noise, so that cluster j has the same colour in every picture."""
-    colours = iter(style.colours(sum(name != NOISE for name in names)))
-    return [style.GREY if name == NOISE else next(colours) for name in names]
+def _name(label: object, width: int = 40) -> str:
+    return "" if label is None else style.text(label, width)

@@ -11,29 +11,43 @@ from matplotlib.axes import Axes
 from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.pairwise.precomputed import PrecomputedDistances
 from mlmts_c.plot import style
+from mlmts_c.plot.point_names import name_points
 from mlmts_c.scaling import classical_scaling
 
-MOST_NAMES = 60
+MOST_NAMES = 200
 MOST_CELLS = 1000  # along a side of the heat map
 MARKERS = "os^DvP"
 
 
 def scaling(D: Any, labels: Any = None, *, names: Any = None, title: str = "", ax: Axes | None = None) -> Axes:
-    """The series as points in the plane, by classical scaling of the condensed or square distance matrix D.
+    """The series as points in the plane, placed by classical multidimensional scaling (MDS) of their distances.
 
-    Points are coloured by their labels, and up to 60 are marked with their `names`.
+    Parameters
+    ----------
+    D : array
+        A condensed or square distance matrix.
+    labels : array-like, optional
+        A class or a cluster for each series, which gives its colour.
+    names : list, optional
+        A name for each series. They are drawn for up to 200 series.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     points = classical_scaling(D, goodness_of_fit=False).coordinates
     names, classes, codes = _names_and_groups(D, names, labels, len(points))
-    ax = style.axes(ax, (6.5, 5))
-    handles = scatter(ax, points, codes, style.colours(len(classes)), MARKERS)
+    names, palette = names if len(names) <= MOST_NAMES else [], style.group_colours(classes)
+    side = np.clip(0.3 * np.sqrt(sum(len(name) + 2 for name in names)), 5, 14)  # room for the names
+    ax = style.axes(ax, (1.3 * side, side))
+    handles = scatter(ax, points, codes, palette, MARKERS)
     ax.set_aspect("equal", adjustable="datalim")
-    if names and len(names) <= MOST_NAMES:
-        for name, point in zip(names, points, strict=True):
-            ax.annotate(name, point, xytext=(4, 3), textcoords="offset points", fontsize="x-small")
     if labels is not None:
         style.legend(ax, handles, classes)
-    return style.titled(ax, title)
+    style.titled(ax, title)
+    if names:
+        name_points(ax, points, names, ["black" if labels is None else palette[code] for code in codes])
+    return ax
 
 
 def scatter(ax: Axes, points: Floats, codes: Ints, palette: Sequence[str], markers: str = "o") -> list[Any]:
@@ -49,15 +63,26 @@ def scatter(ax: Axes, points: Floats, codes: Ints, palette: Sequence[str], marke
 
 
 def heatmap(D: Any, labels: Any = None, *, names: Any = None, title: str = "", ax: Axes | None = None) -> Axes:
-    """The condensed or square distance matrix D in colour, with the series of each label side by side.
+    """A distance matrix in colour, with the series of each label side by side.
 
-    The axes show up to 60 `names`, or else the labels. Beyond 1,000 series, a cell is the mean of a block.
+    Beyond 1,000 series, a cell is the mean of a block.
+
+    Parameters
+    ----------
+    D, labels, names
+        As in `scaling`. The axes show the names or, without them, the labels.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     given, D = D, PrecomputedDistances(D)
     n = len(D)
     names, classes, codes = _names_and_groups(given, names, labels, n)
     order = np.argsort(codes, kind="stable")
-    ax = style.axes(ax, (7, 5.8))
+    names = names if n <= MOST_NAMES else []
+    side = max(5.8, 1 + 0.1 * len(names)) + 0.06 * min(max(map(len, names), default=0), 100)
+    ax = style.axes(ax, (side + 1.2, side))
     image = ax.imshow(_block_means(D, order), extent=(-0.5, n - 0.5, n - 0.5, -0.5), vmin=0, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="distance", shrink=0.85)
     sizes = np.bincount(codes)
@@ -66,7 +91,7 @@ def heatmap(D: Any, labels: Any = None, *, names: Any = None, title: str = "", a
         for draw in (ax.axhline, ax.axvline):
             for end in ends[:-1]:
                 draw(end, color="white", linewidth=0.8)
-    if names and n <= MOST_NAMES:
+    if names:
         _mark(ax, np.arange(n), [names[i] for i in order])
     elif labels is not None and len(classes) <= MOST_NAMES:
         _mark(ax, ends - sizes / 2, [style.text(name) for name in classes])

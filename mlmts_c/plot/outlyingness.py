@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from mlmts_c.outliers import OutlierDetector
 from mlmts_c.outliers.base import boxplot_cut
 from mlmts_c.plot import style
+from mlmts_c.plot.point_names import name_points
 
 MOST_NAMED = 12
 
@@ -39,10 +40,10 @@ def depths(detector: Any, *, names: Any = None, title: str = "", ax: Axes | None
     ax.scatter(np.arange(len(scores)), scores, s=18 if len(scores) < 500 else 5, color=style.colours(1)[0])
     flagged = ax.scatter(outliers, scores[outliers], s=30, color=style.ALERT, marker="D")
     line = ax.axhline(threshold, color=style.GREY, linestyle="--", linewidth=1)
-    for i in outliers[:MOST_NAMED]:
-        name = names[i] if names else str(i)
-        ax.annotate(name, (i, scores[i]), xytext=(5, 3), textcoords="offset points", fontsize="small")
     ax.set(xlabel="series", ylabel=quantity)
     ax.locator_params(axis="x", integer=True)
     style.legend(ax, [flagged, line], [f"outliers ({len(outliers)})", "threshold"])
-    return style.titled(ax, title)
+    named = outliers[:MOST_NAMED]
+    texts = [names[i] if names else str(i) for i in named]
+    name_points(style.titled(ax, title), np.column_stack([named, scores[named]]), texts, ["black"] * len(named), 8)
+    return ax

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.lines import Line2D
 
 from mlmts_c._utils.labels import encode
 from mlmts_c._utils.times import as_index
 from mlmts_c._utils.types import Floats, Ints
+from mlmts_c.cluster.validity import NOISE
 
 MOST_LEGEND_ENTRIES = 20
+LEGEND_WIDTH = 28  # letters in a line
 DURATION_UNITS: dict[str, Any] = {"days": "D", "h": "h", "min": "m", "s": "s", "ms": "ms", "µs": "us"}
 GREY = "#8c8c8c"
 ALERT = "#d62728"
+MORE_COLOURS = ["#1a237e", "#e6ab02", "#00695c", "#f0027f", "#7f0000", "#66c2a5", "#556b2f", "#4a148c", "#fa8072"]
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (8, 4.5)) -> Axes:
@@ -57,16 +61,25 @@ class TimeAxis:
 
 
 def colours(n: int) -> list[str]:
-    """n distinct colours: the current style's, or a colour map's where those are too few."""
+    """n distinct colours: the current style's, then others. None is grey, which stands for no group."""
     cycle = matplotlib.rcParams["axes.prop_cycle"].by_key().get("color", [])
-    if n <= len(cycle):
-        return [to_hex(colour) for colour in cycle[:n]]
-    return [to_hex(colour) for colour in matplotlib.colormaps["turbo"](np.linspace(0.04, 0.96, n))]
+    found = list(dict.fromkeys(to_hex(colour) for colour in (*cycle, *MORE_COLOURS) if np.ptp(to_rgb(colour)) > 0.15))
+    if n <= len(found):
+        return found[:n]
+    order = np.argsort(np.arange(n) % -(-n // 2), kind="stable")  # neighbours come from opposite halves of the map
+    return [to_hex(colour) for colour in matplotlib.colormaps["turbo"](np.linspace(0.04, 0.96, n)[order])]
 
 
-def text(value: object) -> str:
-    """A user's title, name or label, in the form that matplotlib shows letter for letter."""
-    return str(value).replace("$", r"\$") if matplotlib.rcParams["text.parse_math"] else str(value)
+def group_colours(labels: Sequence[Any]) -> list[str]:
+    """A colour for each of the sorted labels. Noise is grey, so that a cluster has one colour in every picture."""
+    palette = iter(colours(sum(label != NOISE for label in labels)))
+    return [GREY if label == NOISE else next(palette) for label in labels]
+
+
+def text(value: object, width: int | None = None) -> str:
+    """A user's title, name or label, in the form that matplotlib shows letter for letter, in lines of up to `width`."""
+    shown = str(value) if width is None else textwrap.fill(str(value), width)
+    return shown.replace("$", r"\$") if matplotlib.rcParams["text.parse_math"] else shown
 
 
 def groups(labels: Any, n: int, names: Any = None) -> tuple[list[Any], Ints]:
@@ -90,7 +103,7 @@ def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], **placeme
     # The labels are set afterwards, because matplotlib drops those that begin with an underscore.
     box = ax.legend(handles, [" "] * len(handles), **placement)
     for entry, label in zip(box.get_texts(), labels, strict=True):
-        entry.set_text(text(label))
+        entry.set_text(text(label, LEGEND_WIDTH))
 
 
 def titled(ax: Axes, title: object) -> Axes:

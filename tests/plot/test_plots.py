@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from matplotlib.text import Text
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import squareform
 
@@ -54,7 +55,7 @@ def test_text_stays_text_on_the_given_axes(rng, draw):
 
 def test_series_and_collection_show_the_values(rng):
     X = [rng.standard_normal((length, 2)) for length in (5, 7, 9)]
-    assert_array_equal([line.get_ydata() for line in plot.series(X[0]).lines], X[0].T)
+    assert_array_equal([panel.lines[0].get_ydata() for panel in plot.series(X[0]).child_axes], X[0].T)
     (lines,) = plot.collection(X, ["a", "b", "a"], channel=1).collections
     drawn = sorted(
         zip(lines.get_segments(), map(tuple, lines.get_colors()), strict=True), key=lambda line: len(line[0])
@@ -66,8 +67,8 @@ def test_series_and_collection_show_the_values(rng):
 
 def test_many_channels_and_classes_and_constant_values():
     ax = plot.collection(np.ones((30, 40, 40)), np.arange(30))
-    assert ax.get_ylabel() == "the first 12 of 40 channels"
-    assert len({tuple(colour) for colour in ax.collections[0].get_colors()}) == 30
+    assert ax.get_title("right") == "the first 24 of 40 channels"
+    assert len({tuple(colour) for colour in ax.child_axes[0].collections[0].get_colors()}) == 30
 
 
 def test_alignment_links_the_path(rng):
@@ -78,7 +79,7 @@ def test_alignment_links_the_path(rng):
 
 
 def test_forecast_starts_where_the_series_ends():
-    past, ahead = plot.forecast(np.arange(100.0), [7, 8], history=10).lines
+    past, ahead = plot.forecast(np.arange(100.0), [7, 8], history=10).lines[:2]
     assert_array_equal(past.get_xdata(), np.arange(90, 100))
     assert_array_equal(ahead.get_xydata(), [[99, 99], [100, 7], [101, 8]])
 
@@ -107,6 +108,8 @@ def test_depths_marks_what_the_boxplot_does():
         (lambda X: plot.heatmap([1, 2, 3], names=["a"]), "each of the 3 series"),
         (lambda X: plot.depths(X), "fitted outlier detector"),
         (lambda X: plot.forecast(X[0], X[0][:, :1]), "same channels"),
+        (lambda X: plot.forecast(X[0], X[1], interval=(X[1], X[2][:3])), "forecast's 6 row"),
+        (lambda X: plot.series(X[0], channel=[]), "number of channels"),
         (lambda X: mts_plot(list(X)), "shape"),
     ],
 )
@@ -137,10 +140,41 @@ def test_the_names_of_a_dist_reach_the_pictures():
 
     D = dis_eucl({"a": [0, 1], "b": [2, 5], "c": [7, 1]})
     assert [text.get_text() for text in mts.plot.heatmap(D).get_yticklabels()] == ["a", "b", "c"]
-    assert [text.get_text() for text in mts.plot.scaling(D).texts] == ["a", "b", "c"]
+    assert sorted(text.get_text() for text in mts.plot.scaling(D).texts) == ["a", "b", "c"]
 
 
 def test_an_alignment_of_channels_warped_apart_shows_the_chosen_one(rng):
     x, y = rng.normal(size=(2, 12, 3))
     links = mts.plot.alignment(x, y, "msm", channel=2).collections[0].get_segments()
     assert [link[:, 0].tolist() for link in links] == mts.align(x, y, "msm").path[2].tolist()
+
+
+def test_no_channel_lies_flat_beside_a_larger_one(rng):
+    x = pd.DataFrame(rng.normal(size=(60, 3)) * [1e-6, 1, 1e6] + [0, 1e9, 0], columns=["a", "b", "c"])
+    for ax in plot.series(x), plot.forecast(x[:50], x[50:].to_numpy()), plot.collection([x, x]):
+        ax.figure.draw_without_rendering()
+        assert [panel.get_ylabel() for panel in ax.child_axes] == ["a", "b", "c"]
+        assert_allclose([np.ptp(panel.get_ylim()) for panel in ax.child_axes], np.ptp(x, axis=0), rtol=0.15)
+        assert_allclose(ax.get_xlim(), [0, 59], atol=1)
+        for panel in ax.child_axes:
+            marks = [tick.get_text() for tick in panel.get_yticklabels()]
+            assert len(set(marks)) == len(marks) > 1
+    assert [panel.get_ylabel() for panel in plot.series(x, channel=["c", 0]).child_axes] == ["c", "a"]
+
+
+def test_an_interval_is_a_band_in_each_panel(rng):
+    x, ahead = rng.normal(size=(30, 2)), rng.normal(size=(1, 4, 2))
+    ax = plot.forecast(x, ahead, interval=(ahead - 1, ahead + 2))
+    for j, panel in enumerate(ax.child_axes):
+        corners = set(map(tuple, panel.collections[0].get_paths()[0].vertices))
+        assert {(30 + t, ahead[0, t, j] + shift) for t in range(4) for shift in (-1, 2)} <= corners
+
+
+def test_the_names_of_a_hundred_series_do_not_cover_each_other(rng):
+    points = rng.normal(size=(100, 2)) + rng.integers(3, size=(100, 1)) * 6
+    names = [f"Company {i}" for i in range(100)]
+    ax = plot.scaling(mts.pdist(points, "euclidean"), names=names)
+    ax.figure.draw_without_rendering()
+    assert {text.get_text() for text in ax.texts} == set(names)
+    boxes = [Text.get_window_extent(text) for text in ax.texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 100

@@ -28,12 +28,12 @@ def ticks(ax):
 
 
 def starts(ax):
-    return sorted(line[0, 0] for line in ax.collections[0].get_segments())
+    return sorted(line[0, 0] for line in (ax.child_axes or [ax])[0].collections[0].get_segments())
 
 
 def test_a_series_is_drawn_at_its_dates(X):
     ax = plot.series(X[:1])
-    assert_allclose(ax.lines[0].get_xdata(), PLACES[:40])
+    assert_allclose(ax.child_axes[0].lines[0].get_xdata(), PLACES[:40])
     assert "Feb" in ticks(ax)
     with pytest.raises(ValueError, match=r"X\[:1\]"):
         plot.series(X)
@@ -55,7 +55,7 @@ def test_a_collection_is_dated_unless_its_series_lie_far_apart(X):
 
 
 def test_a_forecast_continues_the_calendar(X):
-    past, ahead = plot.forecast(X[:1], np.zeros((6, 2))).lines[:2]
+    past, ahead = plot.forecast(X[:1], np.zeros((6, 2))).child_axes[0].lines
     assert_allclose(past.get_xdata(), PLACES[:40])
     assert_allclose(ahead.get_xdata(), PLACES[39:46])
 
