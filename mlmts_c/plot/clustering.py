@@ -82,7 +82,7 @@ def clusters(
         panel.add_collection(LineCollection(lines, **look))
         panel.autoscale_view()
     ax.set_xlim(-0.5, len(names) - 0.5)
-    steps = MaxNLocator(3, steps=[1, 2, 5, 10], integer=True).tick_values(0, last)
+    steps = np.array(MaxNLocator(3, steps=[1, 2, 5, 10], integer=True).tick_values(0, last))
     steps = steps[(steps >= 0) & (steps < max(0.9 * last, 1))]
     ticks = place(np.arange(len(names))[:, None], steps).ravel()
     ax.set_xticks(ticks, [f"{step:,.0f}" for step in steps] * len(names), fontsize="x-small")

@@ -38,7 +38,7 @@ def scaling(D: Any, labels: Any = None, *, names: Any = None, title: str = "", a
     points = classical_scaling(D, goodness_of_fit=False).coordinates
     names, classes, codes = _names_and_groups(D, names, labels, len(points))
     names, palette = names if len(names) <= MOST_NAMES else [], style.group_colours(classes)
-    side = np.clip(0.3 * np.sqrt(sum(len(name) + 2 for name in names)), 5, 14)  # room for the names
+    side = np.clip(0.25 * np.sqrt(sum(len(name) + 2 for name in names)), 5, 14)  # room for the names
     ax = style.axes(ax, (1.3 * side, side))
     handles = scatter(ax, points, codes, palette, MARKERS)
     ax.set_aspect("equal", adjustable="datalim")

@@ -59,7 +59,7 @@ def forecast(
     history = max(50, 5 * len(ahead.values)) if history is None else checks.integer("history", history, 1)
     past, (times, axis) = X.values, time_axis(X)
     future = _times_after(X, ahead, axis)
-    known = None if truth is None else _times_after(X, truth, axis)
+    known = future if truth is None else _times_after(X, truth, axis)
     named = X if X.channel_names else ahead
     ax, panels, shown = channel_panels(named, channel, ax, names=channel_names)
     blue, orange = style.colours(2)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
@@ -101,6 +102,8 @@ def draw_stacked(
 def single(x: Any, layout: str | None = None) -> Collection:
     """One series, which may be a collection of one, such as ``X[:1]``, so that it keeps its names and times."""
     X = x if isinstance(x, Collection) else as_collection([x], layout=layout)
+    if isinstance(x, pd.Series) and x.name is not None:
+        X = X.with_names(None, [str(x.name)])
     if len(X) != 1:
         raise ValueError(f"expected one series, but the collection has {len(X)}; for the first, pass X[:1]")
     return X

@@ -18,8 +18,9 @@ LINKED_FROM = 7  # a name that lies further away gets a line to its point
 
 def name_points(ax: Axes, points: Floats, names: Sequence[str], colours: Sequence[Any], size: float = 7) -> None:
     """Put each name in the nearest free place. Call it last, since the places depend on the layout of the figure."""
-    ax.figure.draw_without_rendering()
-    scale = 72 / ax.figure.dpi
+    figure: Any = ax.figure.figure  # the whole figure, if the axes are in a subfigure
+    figure.draw_without_rendering()
+    scale = 72 / figure.dpi
     places, (low, high) = ax.transData.transform(points) * scale, ax.bbox.get_points() * scale
     directions = np.tile(np.column_stack([np.cos(ANGLES), np.sin(ANGLES)]), (len(RADII), 1))
     radii = RADII.repeat(len(ANGLES))
@@ -29,7 +30,7 @@ def name_points(ax: Axes, points: Floats, names: Sequence[str], colours: Sequenc
     link = {"arrowstyle": "-", "linewidth": 0.3, "color": style.GREY, "shrinkA": 0, "shrinkB": 2}
     for i in np.argsort(-crowding, kind="stable"):
         label = ax.text(0, 0, names[i], fontsize=size)
-        half = label.get_window_extent().size * scale / 2 + 0.5
+        half = np.array(label.get_window_extent().size) * scale / 2 + 0.5
         label.remove()
         offsets = directions * radii[:, None] + directions / np.abs(directions).max(axis=1, keepdims=True) * half
         tried = places[i] + offsets

@@ -23,7 +23,7 @@ LEGEND_WIDTH = 28  # letters in a line
 DURATION_UNITS: dict[str, Any] = {"days": "D", "h": "h", "min": "m", "s": "s", "ms": "ms", "µs": "us"}
 GREY = "#8c8c8c"
 ALERT = "#d62728"
-MORE_COLOURS = ["#1a237e", "#e6ab02", "#00695c", "#f0027f", "#7f0000", "#66c2a5", "#556b2f", "#4a148c", "#fa8072"]
+MORE_COLOURS = ["#1a237e", "#f0027f", "#00695c", "#7f0000", "#66c2a5", "#4a148c", "#556b2f", "#fa8072", "#e6ab02"]
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (8, 4.5)) -> Axes:
