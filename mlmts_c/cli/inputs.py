@@ -17,8 +17,8 @@ def load(args: Namespace, source: str, split: str | None, least: int = 1) -> tup
     """The prepared series of one input, and their labels. --scale is left to the command, which knows what to fit."""
     X, y = _series(args, source, split, least)
     if args.align:
-        X = _aligned(args, X)
-    return _prepared(args, source, split, X, y)
+        X = aligned(args, X)
+    return prepared(args, source, split, X, y)
 
 
 def load_both(
@@ -29,10 +29,10 @@ def load_both(
     own = {name: value for name in FIELDS if (value := getattr(args, f"other_{name}")) is not None}
     Z, z = read_source(args, other, other_split, X, own)
     if args.align:
-        X, Z = _aligned(args, X, Z)
+        X, Z = aligned(args, X, Z)
     elif args.resample is not None and not args.ignore_times:
         _require_in_step(X, Z, checks.integer("--resample", args.resample, 1))
-    return _prepared(args, args.input, split, X, y), _prepared(args, other, other_split, Z, z)
+    return prepared(args, args.input, split, X, y), prepared(args, other, other_split, Z, z)
 
 
 def load_new(args: Namespace, kept: dict[str, Any], beside: Collection) -> tuple[Collection, Any]:
@@ -42,7 +42,7 @@ def load_new(args: Namespace, kept: dict[str, Any], beside: Collection) -> tuple
     if args.align and own.get("missing") == "error":  # it is for the alignment
         del own["missing"]
     X, y = read_source(args, args.input, args.split, beside, own)
-    return _prepared(args, args.input, args.split, _aligned(args, X) if args.align else X, y)
+    return prepared(args, args.input, args.split, aligned(args, X) if args.align else X, y)
 
 
 def scaled(args: Namespace, X: Collection, training: Collection | None = None) -> Collection:
@@ -68,7 +68,7 @@ def _require_in_step(X: Collection, Z: Collection, length: int) -> None:
         resample(on_one_clock([X, Z]), length)
 
 
-def _aligned(args: Namespace, X: Collection, other: Collection | None = None) -> Any:
+def aligned(args: Namespace, X: Collection, other: Collection | None = None) -> Any:
     from mlmts_c.preprocessing.alignment import align_times
 
     return align_times(X, None if args.align is True else args.align, other=other, missing=args.missing)
@@ -85,7 +85,7 @@ def _series(args: Namespace, source: str, split: str | None, least: int) -> tupl
     return X, y
 
 
-def _prepared(args: Namespace, source: str, split: str | None, X: Collection, y: Any) -> tuple[Collection, Any]:
+def prepared(args: Namespace, source: str, split: str | None, X: Collection, y: Any) -> tuple[Collection, Any]:
     counts = {"value(s) filled": X.n_filled, "time step(s) dropped": X.n_dropped}
     if args.resample is not None or args.normalize:
         from mlmts_c.preprocessing.functions import resample, z_normalize

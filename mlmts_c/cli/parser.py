@@ -145,6 +145,15 @@ def _commands(subparsers: Any) -> dict[str, Any]:
         _add_common(parser, metric, plot)
         return parser
 
+    def recording_command(name: str, run: str, summary: str, plot: str) -> Any:
+        """A command whose input is one long recording, which `recordings.load_recording` reads."""
+        parser = subparsers.add_parser(name, help=summary, description=summary, usage="%(prog)s INPUT [options]")
+        parser.prog = f"mlmts {name}"
+        parser.set_defaults(run=run, resample=None, normalize=False)
+        _add_common(parser, None, plot, prepares=False)
+        parser.add_argument("--recording", metavar="NAME", help="the series to take, if the input holds several")
+        return parser
+
     def estimator(parser: Any, methods: dict[str, str], default: str, saves: bool = True) -> None:
         if saves:
             parser.add_argument("--save", metavar="FILE", help="keep the model in a .mlmts file, for `mlmts predict`")
