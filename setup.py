@@ -1,6 +1,7 @@
 """Build the kernels: each mlmts_c/_kernels/NAME.pyx is one extension, linked with csrc/NAME/*.c.
 
 A file named *_simd.c is compiled once for each instruction set; csrc/dispatch.h picks among them at run time.
+Those in FLOAT32_SOURCES are compiled once more for each, with float as their number type (csrc/real.h).
 MLMTS_OPENMP=0 builds serial code, and MLMTS_SANITIZE=1 builds under AddressSanitizer and UBSan.
 """
 
@@ -32,6 +33,11 @@ X86_SETS = {
     "baseline": [],
     "avx2": ["-mavx2", "-mfma", "-mpopcnt"],
     "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", "-mpopcnt"],
+}
+FLOAT32_SOURCES = {
+    CSRC / folder / f"{name}_simd.c"
+    for folder, names in {"elastic": "block costs diagonals lanes nearest", "lockstep": "lines panels"}.items()
+    for name in names.split()
 }
 # Homebrew on Apple silicon and on Intel. The compiler searches neither.
 LIBOMP_PREFIXES = ["/opt/homebrew/opt/libomp", "/usr/local/opt/libomp"]
@@ -116,11 +122,13 @@ class BuildKernels(build_ext):
         super().finalize_options()
         self.instruction_sets = instruction_sets(sysconfig.get_platform())
 
-    def compile_kernel(self, source: Path, isa: str, flags: list[str]) -> str:
-        folder = os.path.join(self.build_temp, isa)
+    def compile_kernel(self, source: Path, isa: str, float32: bool, flags: list[str]) -> str:
+        suffix = f"float32_{isa}" if float32 else isa
+        folder = os.path.join(self.build_temp, suffix)
         [target] = self.compiler.object_filenames([str(source)], output_dir=folder)
         if self.force or newer_group(with_headers(source), target):
-            flags = [*flags, *C_FLAGS, *self.instruction_sets[isa], f"-DMTS_ISA={isa}"]
+            flags = [*flags, *C_FLAGS, *self.instruction_sets[isa], f"-DMTS_ISA={suffix}"]
+            flags += ["-DMTS_FLOAT32=1", "-Werror=incompatible-pointer-types"] if float32 else []
             self.compiler.compile([str(source)], folder, include_dirs=["csrc"], extra_postargs=flags)
         return target
 
@@ -131,9 +139,10 @@ class BuildKernels(build_ext):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             for extension in self.extensions:
                 units = [
-                    (source, isa)
+                    (source, isa, float32)
                     for source in sorted(Path("csrc", extension.name.rpartition(".")[2]).glob("*.c"))
                     for isa in (self.instruction_sets if source.stem.endswith("_simd") else ["baseline"])
+                    for float32 in ([False, True] if source in FLOAT32_SOURCES else [False])
                 ]
                 extension.extra_objects = list(pool.map(lambda unit: self.compile_kernel(*unit, flags), units))
                 extension.depends += extension.extra_objects

@@ -134,8 +134,9 @@ static bool worth_pruning(const mts_elastic_job *job) {
 }
 
 mts_status MTS_SIMD(mts_elastic_block)(const mts_run *run, const mts_elastic_job *job) {
-    const mts_elastic *s = job->settings;
-    if (s->rule == MTS_PATTERN || s->coarse_radius >= 0 || job->a_factors) return pair_block(run, job);
+#if !MTS_FLOAT32
+    if (one_pair_at_a_time(job)) return pair_block(run, job);
+#endif
     int64_t *a_order = order_by_length(&job->a), *b_order = order_by_length(&job->b);
     mts_status status = !a_order || !b_order ? MTS_NO_MEMORY
                         : worth_pruning(job) ? nearest_block(run, job, b_order)

@@ -7,7 +7,7 @@
 enum { MOST_AT_ONCE = 3 };
 
 typedef struct {
-    const double *x;
+    const real *x;
     const lane_values *y;
     int64_t stride, pitch, columns;
     lane_values (*costs)[ROWS];
@@ -44,7 +44,7 @@ MTS_INLINE void passes(mts_cost cost, int rows, strip s, int64_t coordinates) {
         c += next_pass(cost, rows, false, s, c, coordinates - c);
 }
 
-void lanes_costs(const lanes *group, int rows, const double *x, int64_t stride, const lane_values *y, int64_t columns,
+void lanes_costs(const lanes *group, int rows, const real *x, int64_t stride, const lane_values *y, int64_t columns,
                  lane_values (*costs)[ROWS]) {
     strip s = {x, y, stride, group->longest, columns, costs};
     int64_t d = group->settings->coordinates;

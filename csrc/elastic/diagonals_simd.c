@@ -7,16 +7,16 @@
 enum { PAD = 2 * VEC_WIDTH + ROWS + 2 };
 
 void diagonals_layout(diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor) {
-    buffers->x = mts_take(cursor, (n * s->width + PAD) * sizeof(double));
-    buffers->y = mts_take(cursor, (PAD + m * s->width + PAD) * sizeof(double));
+    buffers->x = mts_take(cursor, (n * s->width + PAD) * sizeof(real));
+    buffers->y = mts_take(cursor, (PAD + m * s->width + PAD) * sizeof(real));
     for (int ahead = 0; ahead < ROWS; ahead++) {
-        buffers->cost[ahead] = mts_take(cursor, (s->coordinates > 1 ? n + PAD : 0) * sizeof(double));
-        buffers->earlier[ahead] = mts_take(cursor, (has_earlier_cost(s->rule) ? n + PAD : 0) * sizeof(double));
+        buffers->cost[ahead] = mts_take(cursor, (s->coordinates > 1 ? n + PAD : 0) * sizeof(real));
+        buffers->earlier[ahead] = mts_take(cursor, (has_earlier_cost(s->rule) ? n + PAD : 0) * sizeof(real));
     }
     buffers->rows = mts_take(cursor, n * sizeof(mts_span));
     for (int parity = 0; parity < 2; parity++)
-        buffers->lag[parity] = mts_take(cursor, ((n + m) / 2 + PAD) * sizeof(double));
-    for (int age = 0; age < 3; age++) buffers->diagonal[age] = mts_take(cursor, (n + PAD) * sizeof(double));
+        buffers->lag[parity] = mts_take(cursor, ((n + m) / 2 + PAD) * sizeof(real));
+    for (int age = 0; age < 3; age++) buffers->diagonal[age] = mts_take(cursor, (n + PAD) * sizeof(real));
 }
 
 /* Returns whether the window holds a path. The padding is cleared, since stray subnormal numbers would be slow. */
@@ -40,7 +40,7 @@ static bool prepare(const diagonals *buffers, const mts_elastic *s, points x, po
     return reached == m;
 }
 
-MTS_INLINE vec costs(variant v, const double *x, int64_t n, const double *y, int64_t m, int64_t coordinates) {
+MTS_INLINE vec costs(variant v, const real *x, int64_t n, const real *y, int64_t m, int64_t coordinates) {
     vec cost = cost_first(v.cost, vec_load(x) - vec_load(y));
     for (int64_t c = 1; !v.single && c < coordinates; c++)
         cost = cost_next(v.cost, cost, vec_load(x + c * n) - vec_load(y + c * m));
@@ -49,10 +49,10 @@ MTS_INLINE vec costs(variant v, const double *x, int64_t n, const double *y, int
 
 /* With several coordinates, loads are the limit. Working out the costs of a few anti-diagonals at once shares those of
  * x, and finds those of y in the nearest cache. Cell i of the first has its point at ys[shift + i]. */
-MTS_INLINE void costs_ahead(mts_cost cost, const double *x, int64_t n, const double *ys, int64_t shift, int64_t m,
-                            int64_t coordinates, mts_span cells, double *const out[ROWS]) {
+MTS_INLINE void costs_ahead(mts_cost cost, const real *x, int64_t n, const real *ys, int64_t shift, int64_t m,
+                            int64_t coordinates, mts_span cells, real *const out[ROWS]) {
     for (int64_t i = cells.lo; i < cells.hi; i += VEC_WIDTH) {
-        const double *y = ys + (shift + i);
+        const real *y = ys + (shift + i);
         vec total[ROWS];
         MTS_EACH (ahead, ROWS) total[ahead] = cost_first(cost, vec_load(x + i) - vec_load(y - ahead));
         for (int64_t c = 1; c < coordinates; c++)
@@ -65,18 +65,18 @@ MTS_INLINE void costs_ahead(mts_cost cost, const double *x, int64_t n, const dou
 MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m,
                         mts_worker *worker) {
     const int64_t d = s->coordinates, end = s->width - 1;
-    const double *xs = buffers->x, *ys = buffers->y + PAD;
+    const real *xs = buffers->x, *ys = buffers->y + PAD;
     const mts_span *rows = buffers->rows;
-    double *older = buffers->diagonal[0], *old = buffers->diagonal[1], *current = buffers->diagonal[2];
-    double top = old[0] = border_step(v.rule, vec_all(ys[end * m + m - 1]))[0];
-    double side = old[1] = border_step(v.rule, vec_all(xs[end * n]))[0];
+    real *older = buffers->diagonal[0], *old = buffers->diagonal[1], *current = buffers->diagonal[2];
+    real top = old[0] = border_step(v.rule, vec_all(ys[end * m + m - 1]))[0];
+    real side = old[1] = border_step(v.rule, vec_all(xs[end * n]))[0];
     older[0] = refunds_first_cost(v.rule) ? -costs(v, xs, n, ys + m - 1, m, d)[0] : 0;
     cell c = {.alpha = vec_all(s->alpha), .beta = vec_all(s->beta)};
     for (int64_t k = 0, first = 0, last = 0, cells = 0; k < n + m - 1; k++) {
         first += first + rows[first].hi <= k;
         last += last + 1 < n && last + 1 + rows[last + 1].lo <= k;
         const int64_t shift = m - 1 - k;
-        const double *lag = buffers->lag[shift & 1], *cost = buffers->cost[k % ROWS],
+        const real *lag = buffers->lag[shift & 1], *cost = buffers->cost[k % ROWS],
                      *earlier = buffers->earlier[k % ROWS];
         if (!v.single && k % ROWS == 0) {
             mts_span ahead = {first, mts_min(last + ROWS, n) + VEC_WIDTH - 1};
@@ -85,7 +85,7 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
                 costs_ahead(v.cost, xs + d * n, n, ys + d * m, shift, m, d, ahead, buffers->earlier);
         }
         for (int64_t i = first; i <= last; i += VEC_WIDTH) {
-            const double *x = xs + i, *y = ys + (shift + i);
+            const real *x = xs + i, *y = ys + (shift + i);
             c.diagonal = vec_load(older + i), c.up = vec_load(old + i), c.left = vec_load(old + i + 1);
             c.least = vec_min(vec_min(c.diagonal, c.left), c.up);
             c.cost = v.single ? costs(v, x, n, y, m, 1) : vec_load(cost + i);
@@ -101,7 +101,7 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
         if (k + 1 < n) side += border_step(v.rule, vec_all(xs[end * n + k + 1]))[0];
         current[first] = first == 0 ? top : INFINITY;
         current[last + 2] = last == k ? side : INFINITY;
-        double *spare = older;
+        real *spare = older;
         older = old, old = current, current = spare;
         if ((cells += (last - first + VEC_WIDTH) * s->width) > CELLS_PER_POLL) {
             if (mts_stopping(worker)) break;

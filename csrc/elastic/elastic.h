@@ -103,6 +103,12 @@ typedef struct {
 enum { MTS_MEMBERS_PER_SUM = 16 };
 
 MTS_DECLARE(mts_status, mts_elastic_block, const mts_run *run, const mts_elastic_job *job);
+/* The same where the values of a and b are floats, for a job that is not `one_pair_at_a_time`. */
+MTS_DECLARE(mts_status, mts_elastic_block_float32, const mts_run *run, const mts_elastic_job *job);
+
+static inline bool one_pair_at_a_time(const mts_elastic_job *job) {
+    return job->settings->rule == MTS_PATTERN || job->settings->coarse_radius >= 0 || job->a_factors;
+}
 
 /* The path of part `part` of the first series of a and of b, as (i, j) from its end back to its start. `path` has
  * room for n + m steps. */
@@ -116,6 +122,7 @@ MTS_DECLARE(mts_status, mts_warp_onto, const mts_run *run, const mts_elastic_job
             double *sums, double *counts);
 
 #define mts_elastic_block(...) MTS_CALL(mts_elastic_block, __VA_ARGS__)
+#define mts_elastic_block_float32(...) MTS_CALL(mts_elastic_block_float32, __VA_ARGS__)
 #define mts_elastic_path(...) MTS_CALL(mts_elastic_path, __VA_ARGS__)
 #define mts_warp_onto(...) MTS_CALL(mts_warp_onto, __VA_ARGS__)
 

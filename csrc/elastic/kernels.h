@@ -24,12 +24,13 @@
 
 /* One part of one series: point t starts at values[t * stride]. */
 typedef struct {
-    const double *values;
+    const real *values;
     int64_t length, stride;
 } points;
 
 static inline points points_of(const mts_elastic *s, const mts_series *series, int64_t i, int64_t part) {
-    return (points){mts_start(series, i) + part * s->width, mts_length(series, i), series->width};
+    const real *start = (const real *)series->values + series->offsets[i] * series->width;
+    return (points){start + part * s->width, mts_length(series, i), series->width};
 }
 
 /* Long sweeps ask whether to stop about this often. */
@@ -44,8 +45,10 @@ enum { VECTORS = 2, LANES = VECTORS * VEC_WIDTH, ROWS = 4 };
 
 #if VEC_WIDTH < 8
 typedef uint16_t lane_steps;
-#else
+#elif VEC_WIDTH < 16
 typedef uint32_t lane_steps;
+#else
+typedef uint64_t lane_steps;
 #endif
 
 typedef struct {
@@ -67,19 +70,19 @@ typedef struct {
 void lanes_layout(lanes *group, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor);
 void lanes_load(lanes *group, const points *y, int count);
 /* costs[j][r], before cost_last, of point r of x against y's point j, for 1 or ROWS points of x and `columns` of y. */
-void lanes_costs(const lanes *group, int rows, const double *x, int64_t stride, const lane_values *y, int64_t columns,
+void lanes_costs(const lanes *group, int rows, const real *x, int64_t stride, const lane_values *y, int64_t columns,
                  lane_values (*costs)[ROWS]);
 /* Returns false, with no values, as soon as all lanes are sure to end above `limit`. */
 bool lanes_sweep(lanes *group, points x, double limit, double values[LANES], mts_worker *worker);
-/* As lanes_sweep, and allocates group->steps, which the caller frees. */
+/* As lanes_sweep, and allocates group->steps, which the caller frees. Paths are for float64 only. */
 mts_status lanes_trace(lanes *group, points x, double values[LANES], mts_worker *worker);
 int64_t lanes_path(const lanes *group, int lane, int64_t n, int64_t *path);
 
 /* ---- One pair, along its anti-diagonals. ---- */
 
 typedef struct {
-    double *x, *y, *lag[2], *diagonal[3];
-    double *cost[ROWS], *earlier[ROWS]; /* of the next few anti-diagonals */
+    real *x, *y, *lag[2], *diagonal[3];
+    real *cost[ROWS], *earlier[ROWS]; /* of the next few anti-diagonals */
     mts_span *rows;
 } diagonals;
 

@@ -24,7 +24,7 @@ void lanes_layout(lanes *group, const mts_elastic *s, int64_t n, int64_t m, uint
 
 void lanes_load(lanes *group, const points *y, int count) {
     int64_t width = group->settings->width, shortest = INT64_MAX, stride = y[0].stride;
-    const double *source[LANES];
+    const real *source[LANES];
     group->longest = 0;
     for (int lane = 0; lane < LANES; lane++) { /* spare lanes repeat the last series */
         const points *own = &y[lane < count ? lane : count - 1];
@@ -34,7 +34,7 @@ void lanes_load(lanes *group, const points *y, int count) {
         shortest = mts_min(shortest, own->length);
         source[lane] = own->values;
     }
-    double *restrict packed = (double *)group->y;
+    real *restrict packed = (real *)group->y;
     for (int64_t c = 0; c < width; c++) {
         for (int64_t j = 0; j < shortest; j++, packed += LANES)
             MTS_EACH (lane, LANES) packed[lane] = source[lane][j * stride + c];
@@ -51,7 +51,7 @@ static void make_tables(lanes *group, int64_t n) {
     for (int64_t t = 0; has_lag(s->rule) && t < n + m - 1; t++)
         for (int lane = 0; lane < LANES; lane++) {
             int64_t offset = mts_max(t - (m - 1), 1 - length[lane]); /* padding must not read past the weights */
-            ((double *)&group->lag[t])[lane] = lag_term(s, offset, n, length[lane]);
+            ((real *)&group->lag[t])[lane] = lag_term(s, offset, n, length[lane]);
         }
     for (int64_t i = 0; window.kind != MTS_FULL && i < n; i++) {
         mts_span own = {0, 0}, any = {m, i ? group->any[i - 1].hi : 0}, all = {0, m};
@@ -61,8 +61,8 @@ static void make_tables(lanes *group, int64_t n) {
                 any = (mts_span){mts_min(any.lo, own.lo), mts_max(any.hi, own.hi)};
                 all = (mts_span){mts_max(all.lo, own.lo), own.hi < length[lane] ? mts_min(all.hi, own.hi) : all.hi};
             }
-            ((double *)&group->lo[i])[lane] = (double)own.lo;
-            ((double *)&group->hi[i])[lane] = (double)own.hi;
+            ((real *)&group->lo[i])[lane] = (real)own.lo;
+            ((real *)&group->hi[i])[lane] = (real)own.hi;
         }
         group->any[i] = any;
         group->all[i] = all;
@@ -78,7 +78,7 @@ MTS_INLINE lane_steps step_taken(variant v, const cell *c, vec value) {
     cell diagonal = *c, up = *c;
     diagonal.up = diagonal.left = up.diagonal = up.left = vec_all(INFINITY);
     diagonal.least = c->diagonal, up.least = c->up;
-    return vec_bits(cell_value(v, &diagonal) == value) | vec_bits(cell_value(v, &up) == value) << LANES;
+    return vec_bits(cell_value(v, &diagonal) == value) | (lane_steps)vec_bits(cell_value(v, &up) == value) << LANES;
 }
 
 /* What a strip carries from one column to the next. Where only the least predecessor is read, `left` holds the lesser
@@ -98,13 +98,13 @@ MTS_INLINE bool folded(variant v, bool traced) { return reads_only_least(v.rule)
 MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lanes *group, points x, int64_t i,
                         mts_span columns, const chunk *costs, frontier *edge) {
     const int64_t width = group->settings->width, pitch = group->longest;
-    const double *point = x.values + i * x.stride;
+    const real *point = x.values + i * x.stride;
     const lane_values *y = group->y + columns.lo, *lo = group->lo, *hi = group->hi;
     const lane_values *lag = has_lag(v.rule) ? group->lag + i + group->longest - 1 : NULL;
     lane_values *above = group->row + 1;
     lane_steps *steps = traced ? group->steps + group->row_start[i] + columns.lo : NULL;
     cell c = {.alpha = vec_all(group->settings->alpha), .beta = vec_all(group->settings->beta)};
-    vec column = vec_all((double)columns.lo);
+    vec column = vec_all((real)columns.lo);
     for (int64_t j = columns.lo, k = v.single ? 0 : j - costs->first; j < columns.hi; j++, k++, y++) {
         vec diagonal[VECTORS], up[VECTORS];
         lane_steps step = 0;
@@ -115,7 +115,7 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
         }
         MTS_EACH (r, rows)
             MTS_EACH (p, VECTORS) {
-                const double *own = point + r * x.stride;
+                const real *own = point + r * x.stride;
                 c.diagonal = diagonal[p], c.up = up[p], c.left = edge->left[r][p];
                 c.least = vec_min(folded(v, traced) ? c.left : vec_min(c.diagonal, c.left), c.up);
                 c.difference = subtract_aside(vec_all(own[0]), y[0].part[p]);
@@ -177,7 +177,7 @@ MTS_INLINE void strip(variant v, int rows, bool traced, const lanes *group, poin
     for (int64_t j = any.lo, costed = v.single ? any.hi : j, end; j < any.hi; j = end) {
         if (!v.single && j == costed) {
             const mts_elastic *s = group->settings;
-            const double *point = x.values + i * x.stride;
+            const real *point = x.values + i * x.stride;
             const lane_values *y = group->y + j, *second = y + s->coordinates * group->longest;
             costs.first = j, costed = any.hi - j <= CHUNK ? any.hi : j + mts_min(CHUNK, (any.hi - j + 1) / 2);
             lanes_costs(group, rows, point, x.stride, y, costed - j, costs.cost);
@@ -231,7 +231,7 @@ MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, doub
     }
     for (int lane = 0; lane < LANES; lane++) {
         int64_t m = group->length[lane];
-        values[lane] = done.columns.lo < m && m <= done.columns.hi ? ((double *)&group->row[m])[lane] : INFINITY;
+        values[lane] = done.columns.lo < m && m <= done.columns.hi ? ((real *)&group->row[m])[lane] : INFINITY;
     }
     return true;
 }
@@ -240,7 +240,8 @@ MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, doub
 #define DEFINE(rule, cost, single)                                                                                     \
     static __attribute__((noinline)) bool sweep_##rule##cost##single(const lanes *group, points x, double limit,       \
                                                                      double *values, mts_worker *worker) {             \
-        if (group->steps) return sweep((variant){rule, cost, single}, true, group, x, INFINITY, values, worker);       \
+        if (!MTS_FLOAT32 && group->steps)                                                                              \
+            return sweep((variant){rule, cost, single}, true, group, x, INFINITY, values, worker);                     \
         return sweep((variant){rule, cost, single}, false, group, x, limit, values, worker);                           \
     }
 EACH_VARIANT(DEFINE)
@@ -253,6 +254,7 @@ bool lanes_sweep(lanes *group, points x, double limit, double values[LANES], mts
     __builtin_trap(); /* is_compiled has refused the rest */
 }
 
+#if !MTS_FLOAT32
 mts_status lanes_trace(lanes *group, points x, double values[LANES], mts_worker *worker) {
     make_tables(group, x.length);
     int64_t cells = 0;
@@ -278,3 +280,4 @@ int64_t lanes_path(const lanes *group, int lane, int64_t n, int64_t *path) {
         j -= (step | ~step >> LANES) & 1;
     }
 }
+#endif

@@ -8,7 +8,7 @@
 
 #include "kernels.h"
 
-#define SLACK (1 + 1e-9)
+#define SLACK BY_REAL(1 + 1e-9, 1 + 1e-2)
 
 typedef struct {
     const mts_elastic_job *job;
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     lanes group;
-    double *lower, *upper, *running[2]; /* the query's envelope, (time of y, coordinate), and room to make it */
+    real *lower, *upper, *running[2]; /* the query's envelope, (time of y, coordinate), and room to make it */
     double *bound, *best;
 } workspace;
 
@@ -27,21 +27,21 @@ static size_t layout(workspace *space, const plan *p, void *scratch) {
     const mts_elastic *s = p->job->settings;
     uintptr_t cursor = (uintptr_t)scratch;
     lanes_layout(&space->group, s, p->n, p->m, &cursor);
-    space->lower = mts_take(&cursor, p->m * s->width * sizeof(double));
-    space->upper = mts_take(&cursor, p->m * s->width * sizeof(double));
-    for (int side = 0; side < 2; side++) space->running[side] = mts_take(&cursor, p->n * s->width * sizeof(double));
+    space->lower = mts_take(&cursor, p->m * s->width * sizeof(real));
+    space->upper = mts_take(&cursor, p->m * s->width * sizeof(real));
+    for (int side = 0; side < 2; side++) space->running[side] = mts_take(&cursor, p->n * s->width * sizeof(real));
     space->bound = mts_take(&cursor, p->per_chunk * sizeof(double));
     space->best = mts_take(&cursor, p->job->k * sizeof(double));
     return cursor - (uintptr_t)scratch;
 }
 
-MTS_INLINE double extreme(bool largest, double a, double b) { return (a > b) == largest ? a : b; }
+MTS_INLINE real extreme(bool largest, real a, real b) { return (a > b) == largest ? a : b; }
 
 /* For each time j of y, the extremes of x over times j - before .. j + after, in linear time: every such range is the
  * end of one run of `size` points and the start of the next (van Herk, 1992). */
 MTS_INLINE void envelope(bool largest, const workspace *space, points x, int64_t m, int64_t before, int64_t after) {
     int64_t d = x.stride, n = x.length, size = before + after + 1;
-    double *from_start = space->running[0], *to_end = space->running[1], *out = largest ? space->upper : space->lower;
+    real *from_start = space->running[0], *to_end = space->running[1], *out = largest ? space->upper : space->lower;
     for (int64_t start = 0; start < n; start += size) {
         int64_t lo = start * d, hi = mts_min(start + size, n) * d;
         for (int64_t t = lo; t < hi; t++)
@@ -52,14 +52,14 @@ MTS_INLINE void envelope(bool largest, const workspace *space, points x, int64_t
     for (int64_t j = 0; j < m; j++) {
         int64_t first = mts_min(mts_max(j - before, 0), n - 1), last = mts_min(j + after, n - 1);
         bool one_run = first / size == last / size;
-        const double *head = (one_run && first % size == 0 ? from_start + last * d : to_end + first * d);
-        const double *tail = one_run ? head : from_start + last * d;
+        const real *head = (one_run && first % size == 0 ? from_start + last * d : to_end + first * d);
+        const real *tail = one_run ? head : from_start + last * d;
         for (int64_t c = 0; c < d; c++) out[j * d + c] = extreme(largest, head[c], tail[c]);
     }
 }
 
 /* Every point of y is matched with some point of x within the envelope. */
-MTS_INLINE double lower_bound(mts_cost cost, const workspace *space, const double *y, int64_t count) {
+MTS_INLINE double lower_bound(mts_cost cost, const workspace *space, const real *y, int64_t count) {
     vec totals[2] = {vec_all(0), vec_all(0)};
     int64_t t = 0;
     for (; t + 2 * VEC_WIDTH <= count; t += 2 * VEC_WIDTH)
@@ -76,7 +76,7 @@ MTS_INLINE double lower_bound(mts_cost cost, const workspace *space, const doubl
 static double limit_for(const plan *p, double distance, int64_t n) {
     const mts_elastic *s = p->job->settings;
     double value = s->root ? distance * distance : distance;
-    return SLACK * (s->normalize ? value * norm_divisor(s->norm, n, p->m) : value) + DBL_MIN;
+    return SLACK * (s->normalize ? value * norm_divisor(s->norm, n, p->m) : value) + REAL_MIN;
 }
 
 static void compare(const plan *p, workspace *space, points x, const int64_t *chosen, int count, double *out,

@@ -6,8 +6,8 @@ enum { LINE = 4, TASK_COORDINATES = 65536 };
 /* Row i against `cols` columns from j on. Each total is the same in all its lanes. */
 MTS_INLINE void line(mts_reduction reduction, int cols, const mts_lockstep_job *job, int64_t step, int64_t i,
                      int64_t j) {
-    const double *a = job->a + i * job->a_stride, *b = job->b + j * job->b_stride;
-    double *out = job->out + i * job->out_stride + j * step;
+    const real *a = job->a + i * job->a_stride, *b = job->b + j * job->b_stride;
+    real *out = job->out + i * job->out_stride + j * step;
     int64_t striped = job->width - job->width % VEC_WIDTH;
     vec total[LINE];
     MTS_EACH (c, cols) total[c] = vec_all(job->accumulate ? out[c * step] : 0);

@@ -4,6 +4,7 @@
 
 #include "dispatch.h"
 #include "named_enum.h"
+#include "real.h"
 
 #define MTS_REDUCTIONS(X)                                                                                              \
     X(MTS_SQUARES, "squares")                                                                                          \
@@ -14,10 +15,10 @@
 MTS_NAMED_ENUM(mts_reduction, MTS_REDUCTIONS)
 
 typedef struct {
-    const double *a, *b; /* rows x width and cols x width */
-    double *out;         /* rows x cols */
+    const real *a, *b; /* rows x width and cols x width */
+    real *out;         /* rows x cols */
     int64_t rows, cols, width;
-    int64_t a_stride, b_stride, out_stride; /* from one row to the next, in doubles */
+    int64_t a_stride, b_stride, out_stride; /* from one row to the next, in numbers */
     mts_reduction reduction;
     bool upper;      /* only entries right of the diagonal are wanted */
     bool accumulate; /* go on from what `out` holds */
@@ -26,6 +27,9 @@ typedef struct {
 
 MTS_DECLARE(mts_status, mts_reduce_panels, const mts_run *run, const mts_lockstep_job *job);
 MTS_DECLARE(mts_status, mts_reduce_lines, const mts_run *run, const mts_lockstep_job *job);
+/* The same where a, b and out point to floats. */
+MTS_DECLARE(mts_status, mts_reduce_panels_float32, const mts_run *run, const mts_lockstep_job *job);
+MTS_DECLARE(mts_status, mts_reduce_lines_float32, const mts_run *run, const mts_lockstep_job *job);
 
 enum { MTS_STRIPED_WIDTH = 32 };
 

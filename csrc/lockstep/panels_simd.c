@@ -1,18 +1,18 @@
 /* Many rows against many, laid out like a matrix product: one pair in each lane, against a transposed panel of b. */
 #include "tiles.h"
 
-enum { ROWS = 4, VECTORS = 2, LANES = VECTORS * VEC_WIDTH, NARROW_PANEL_DOUBLES = 2048 };
+enum { ROWS = 4, VECTORS = 2, LANES = VECTORS * VEC_WIDTH, NARROW_PANEL_REALS = 16384 / REAL_BYTES };
 enum { TASK_ROWS = 480, TASK_COLS = 96, TASKS_PER_THREAD = 6 };
 
 /* Some coordinates of some columns, transposed. */
 typedef struct {
-    const double *panels;
+    const real *panels;
     int64_t first, depth, col0, col1;
     int64_t striped; /* how many of the coordinates are in stripes */
     bool resume, root;
 } slab;
 
-MTS_INLINE void add_coordinate(mts_reduction reduction, int rows, const double *a, int64_t stride, const vec *column,
+MTS_INLINE void add_coordinate(mts_reduction reduction, int rows, const real *a, int64_t stride, const vec *column,
                                vec total[ROWS][VECTORS]) {
     MTS_EACH (r, rows)
         MTS_EACH (v, VECTORS) total[r][v] = reduce(reduction, total[r][v], vec_all(a[r * stride]), column[v]);
@@ -21,14 +21,14 @@ MTS_INLINE void add_coordinate(mts_reduction reduction, int rows, const double *
 /* `rows` rows from i on against the panel of the columns from j on. */
 MTS_INLINE void tile(mts_reduction reduction, int rows, const mts_lockstep_job *job, int64_t step, const slab *s,
                      int64_t i, int64_t j) {
-    const double *a = job->a + i * job->a_stride + s->first;
+    const real *a = job->a + i * job->a_stride + s->first;
     const vec *panel = (const vec *)(s->panels + (j - s->col0) * s->depth);
-    double *out = job->out + i * job->out_stride + j * step, partial[ROWS][LANES];
+    real *out = job->out + i * job->out_stride + j * step, partial[ROWS][LANES];
     int64_t lanes = mts_min(LANES, s->col1 - j);
     bool whole = lanes == LANES && step == 1;
     vec total[ROWS][VECTORS];
     MTS_EACH (r, rows) {
-        double *row = out + r * job->out_stride;
+        real *row = out + r * job->out_stride;
         if (s->resume && !whole)
             for (int64_t c = 0; c < LANES; c++) partial[r][c] = row[mts_min(c, lanes - 1) * step];
         MTS_EACH (v, VECTORS)
@@ -44,7 +44,7 @@ MTS_INLINE void tile(mts_reduction reduction, int rows, const mts_lockstep_job *
     for (int64_t k = s->striped; k < s->depth; k++, panel += VECTORS)
         add_coordinate(reduction, rows, a + k, job->a_stride, panel, total);
     MTS_EACH (r, rows) {
-        double *row = out + r * job->out_stride;
+        real *row = out + r * job->out_stride;
         MTS_EACH (v, VECTORS)
             vec_store((whole ? row : partial[r]) + v * VEC_WIDTH, s->root ? vec_sqrt(total[r][v]) : total[r][v]);
         if (!whole)
@@ -52,7 +52,7 @@ MTS_INLINE void tile(mts_reduction reduction, int rows, const mts_lockstep_job *
     }
 }
 
-MTS_INLINE void pack_coordinate(const double *source[LANES], int64_t k, vec *panel) {
+MTS_INLINE void pack_coordinate(const real *source[LANES], int64_t k, vec *panel) {
     MTS_EACH (v, VECTORS) {
         vec column = {0};
         MTS_EACH (lane, VEC_WIDTH) column[lane] = source[v * VEC_WIDTH + lane][k];
@@ -63,7 +63,7 @@ MTS_INLINE void pack_coordinate(const double *source[LANES], int64_t k, vec *pan
 /* A panel holds the coordinates in the order in which they are added. */
 static void pack(const mts_lockstep_job *job, const slab *s, vec *restrict panel) {
     for (int64_t j = s->col0; j < s->col1; j += LANES) {
-        const double *source[LANES];
+        const real *source[LANES];
         MTS_EACH (lane, LANES) source[lane] = job->b + mts_min(j + lane, job->cols - 1) * job->b_stride + s->first;
         for (int offset = 0; s->striped && offset < VEC_WIDTH; offset++)
             for (int64_t k = offset; k < s->striped; k += VEC_WIDTH, panel += VECTORS)
@@ -104,7 +104,7 @@ mts_status MTS_SIMD(mts_reduce_panels)(const mts_run *run, const mts_lockstep_jo
     mts_lockstep_job job = *given;
     int64_t step = job.cols < VEC_WIDTH && job.rows > job.cols ? transpose(&job) : 1;
     int64_t depth = mts_max(1, mts_min(job.width, DEPTH));
-    int64_t cols = mts_min(job.cols, mts_max(TASK_COLS, NARROW_PANEL_DOUBLES / depth));
+    int64_t cols = mts_min(job.cols, mts_max(TASK_COLS, NARROW_PANEL_REALS / depth));
     tiling tiles = {&job, TASK_ROWS, LANES * mts_max(1, mts_ceil_div(cols, LANES)), step};
     mts_run chosen = threads_for(run, &job, 1);
     /* Few long rows need smaller tasks to occupy the threads. Columns go first: each task transposes its own. */
@@ -116,5 +116,5 @@ mts_status MTS_SIMD(mts_reduce_panels)(const mts_run *run, const mts_lockstep_jo
         else
             break;
     }
-    return mts_for(&chosen, tile_count(&tiles), tiles.cols * depth * sizeof(double), task, &tiles);
+    return mts_for(&chosen, tile_count(&tiles), tiles.cols * depth * sizeof(real), task, &tiles);
 }
