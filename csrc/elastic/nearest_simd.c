@@ -8,7 +8,7 @@
 
 #include "kernels.h"
 
-#define SLACK BY_REAL(1 + 1e-9, 1 + 1e-2)
+#define SLACK (1 + BY_REAL(1e-9, 1e-2))
 
 typedef struct {
     const mts_elastic_job *job;
