@@ -55,7 +55,7 @@ __attribute__((nonnull)) static void inverse_fft(cvec *z, int64_t size, const do
 
 /* From frequencies 0 .. half, conjugated in the lanes where `flip` holds a sign bit, to 2 * half times the signal:
  * samples 2m and 2m + 1 are the real and imaginary parts of the element whose position is m with its bits reversed. */
-__attribute__((nonnull)) static void inverse_real_fft(cvec *z, int64_t half, const double *roots, vec_mask flip) {
+__attribute__((nonnull)) static inline void inverse_real_fft(cvec *z, int64_t half, const double *roots, vec_mask flip) {
     for (int64_t k = 0; k <= half / 2; k++) {
         cvec low = {z[k].re, (vec)((vec_mask)z[k].im ^ flip)};
         cvec high = {z[half - k].re, (vec)((vec_mask)z[half - k].im ^ flip ^ INT64_MIN)};
@@ -66,7 +66,7 @@ __attribute__((nonnull)) static void inverse_real_fft(cvec *z, int64_t half, con
     inverse_fft(z, half, roots, 4);
 }
 
-static vec largest(const cvec *z, int64_t half) {
+static inline vec largest(const cvec *z, int64_t half) {
     const vec *values = (const vec *)z;
     vec top[4] = {values[0], values[1], values[2], values[3]};
     for (int64_t k = 4; k < 2 * half; k += 4)
@@ -75,7 +75,7 @@ static vec largest(const cvec *z, int64_t half) {
 }
 
 /* The sample at a position of the result, from -half to half - 1. */
-static int64_t lag_at(int64_t position, int64_t half) {
+static inline int64_t lag_at(int64_t position, int64_t half) {
     int64_t lag = position % 2;
     for (int64_t bit = 2, mirror = half; bit <= half; bit *= 2, mirror /= 2)
         if (position & bit) lag += mirror;

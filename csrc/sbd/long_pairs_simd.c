@@ -3,10 +3,7 @@
  * Lags r, r + VEC_WIDTH, ... of a correlation with the spectrum Z[0 .. N - 1] are a real signal of length
  * M = N / VEC_WIDTH, whose spectrum is the sum over q of Z[k + qM] exp(2 pi i r (k + qM) / N). As in sbd_simd.c, a pair
  * is taken in the order that makes the sum of the imaginary parts positive. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "lane_fft.h"
+#include "lane_roots.h"
 #include "sbd.h"
 
 typedef struct {
@@ -15,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const mts_peaks_job *job;
-    const double *roots; /* every VEC_WIDTH-th of the job's */
+    lane_roots roots;
 } plan;
 
 /* z = a conj(b), summed over channels. Returns the sum of the imaginary parts. */
@@ -34,21 +31,10 @@ MTS_INLINE double cross_spectrum(const double *a, const double *b, int64_t half,
     return lean;
 }
 
-/* exp(2 pi i r k / N) in lane r. */
-MTS_INLINE cvec lane_roots(const double *roots, int64_t k, int64_t size) {
-    vec re = vec_all(0), im = vec_all(0);
-    MTS_EACH (r, VEC_WIDTH) {
-        const double *root = roots + 2 * (r * k & (size - 1));
-        re[r] = root[0], im[r] = root[1];
-    }
-    return (cvec){re, im};
-}
-
 /* Frequencies 0 .. M / 2 of the lanes' signals, from Z[0 .. half], whose imaginary parts are multiplied by `sign`. */
-static void split(const number *z, int64_t half, double sign, const double *roots, cvec *lanes) {
+static void split(const number *z, int64_t half, double sign, const lane_roots *roots, cvec *lanes) {
     int64_t part = 2 * half / VEC_WIDTH;
-    cvec turns[VEC_WIDTH];
-    MTS_EACH (q, VEC_WIDTH) turns[q] = lane_roots(roots, q * part, 2 * half);
+    const cvec *turns = roots->across;
     for (int64_t k = 0; k <= part / 2; k++) {
         cvec sum = {vec_all(z[k].re), vec_all(sign * z[k].im)};
         MTS_EACH (later, VEC_WIDTH - 1) {
@@ -59,8 +45,7 @@ static void split(const number *z, int64_t half, double sign, const double *root
             sum.re = vec_fma(re, turns[q].re, vec_fma(-im, turns[q].im, sum.re));
             sum.im = vec_fma(re, turns[q].im, vec_fma(im, turns[q].re, sum.im));
         }
-        cvec w = lane_roots(roots, k, 2 * half);
-        lanes[k] = (cvec){vec_fma(sum.re, w.re, -(sum.im * w.im)), vec_fma(sum.im, w.re, sum.re * w.im)};
+        lanes[k] = times(sum, lane_root(roots, k));
     }
 }
 
@@ -76,8 +61,8 @@ static mts_status one_pair(const void *argument, int64_t index, mts_worker *work
     const double *a = job->a.values + row * job->stride, *b = job->b.values + col * job->stride;
     double lean = job->channels == 1 ? cross_spectrum(a, b, half, 1, z) : cross_spectrum(a, b, half, job->channels, z);
     int sign = lean < 0 || (lean == 0 && b_length > a_length) ? -1 : 1;
-    split(z, half, sign, job->roots, lanes);
-    inverse_real_fft(lanes, lane_half, p->roots, (vec_mask){0});
+    split(z, half, sign, &p->roots, lanes);
+    inverse_real_fft(lanes, lane_half, p->roots.within, (vec_mask){0});
 
     vec tops = largest(lanes, lane_half);
     double size = 2 * (double)half, peak = tops[0];
@@ -103,11 +88,10 @@ static mts_status one_pair(const void *argument, int64_t index, mts_worker *work
 
 mts_status MTS_SIMD(mts_long_peaks)(const mts_run *run, const mts_peaks_job *job) {
     int64_t lane_half = job->half / VEC_WIDTH;
-    double *roots = malloc((size_t)(2 * lane_half) * sizeof(number));
-    if (!roots) return MTS_NO_MEMORY;
-    for (int64_t k = 0; k < 2 * lane_half; k++) memcpy(roots + 2 * k, job->roots + 2 * k * VEC_WIDTH, sizeof(number));
+    plan p = {.job = job};
+    if (!make_lane_roots(&p.roots, job->roots, job->half)) return MTS_NO_MEMORY;
     size_t bytes = (size_t)(lane_half + 1) * sizeof(cvec) + (size_t)(job->half + 1) * sizeof(number);
-    mts_status status = mts_for(run, job->a.count * job->b.count, bytes, one_pair, &(plan){job, roots});
-    free(roots);
+    mts_status status = mts_for(run, job->a.count * job->b.count, bytes, one_pair, &p);
+    free(p.roots.coarse);
     return status;
 }

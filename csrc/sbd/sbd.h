@@ -8,6 +8,7 @@
 #define CLEARLY_POSITIVE 1e-9
 
 enum { MTS_LONG_HALF = 4096 }; /* from here on, a panel of pairs outgrows the cache */
+enum { MTS_LEAST_HALF = 64 };  /* the smallest transform that fills the widest lanes by itself */
 
 /* The real FFTs of series padded with zeros to 2 * half samples, each (half + 1) x channels complex numbers. */
 typedef struct {
@@ -28,6 +29,12 @@ typedef struct {
 
 MTS_DECLARE(mts_status, mts_correlation_peaks, const mts_run *run, const mts_peaks_job *job);
 MTS_DECLARE(mts_status, mts_long_peaks, const mts_run *run, const mts_peaks_job *job);
+/* The (series, group, frequency, channel) spectra of series padded to 2 * half samples, where half is a power of two
+ * and at least MTS_LEAST_HALF. `roots` is as in the job. */
+MTS_DECLARE(mts_status, mts_real_spectra, const mts_run *run, const mts_series *series, int64_t groups, int64_t half,
+            const double *roots, double *out);
+#define mts_real_spectra(...) MTS_CALL(mts_real_spectra, __VA_ARGS__)
+
 /* Each series at norm 1, as a whole if `groups` is 1 and otherwise channel by channel; `zero` marks the groups that are
  * all zero. `out` may be the series' own values. */
 mts_status mts_unit_norm(const mts_run *run, const mts_series *series, int64_t groups, double *out, uint8_t *zero);

@@ -5,7 +5,7 @@
 #include "batches.h"
 #include "sbd.h"
 
-enum { WAYS = 4 };
+enum { WAYS = 4, GROUP = 2 };
 
 typedef struct {
     const mts_series *series;
@@ -14,25 +14,33 @@ typedef struct {
     uint8_t *zero;
 } unit_job;
 
-/* Whether the `count` values, `step` apart, are all zero. */
-static inline __attribute__((always_inline)) bool to_unit(const double *x, int64_t count, int64_t step, double *z) {
-    double largest[WAYS] = {0}, squares[WAYS] = {0}, top = 0, sum = 0;
-    for (int64_t t = 0; t < count; t += WAYS)
-        for (int way = 0; way < WAYS; way++) {
-            double size = t + way < count ? fabs(x[(t + way) * step]) : 0;
-            largest[way] = size > largest[way] ? size : largest[way];
-        }
-    for (int way = 0; way < WAYS; way++) top = fmax(top, largest[way]);
-    double scale = 1 / fmax(top, DBL_MIN);
-    for (int64_t t = 0; t < count; t += WAYS)
-        for (int way = 0; way < WAYS; way++) {
-            double value = t + way < count ? x[(t + way) * step] * scale : 0;
-            squares[way] += value * value;
-        }
-    for (int way = 0; way < WAYS; way++) sum += squares[way];
-    double share = sum > 0 ? 1 / sqrt(sum) : 0;
-    for (int64_t t = 0; t < count; t++) z[t * step] = x[t * step] * scale * share;
-    return top == 0;
+static inline double larger(double a, double b) { return a > b ? a : b; }
+static inline double square(double a) { return a * a; }
+
+/* Each of `group` adjacent columns, of `count` rows that are `step` apart, and whether it is all zero. */
+static inline __attribute__((always_inline)) void to_unit(int group, const double *x, int64_t count, int64_t step,
+                                                          double *z, uint8_t *zero) {
+    double largest[WAYS][GROUP] = {0}, squares[WAYS][GROUP] = {0}, scale[GROUP], share[GROUP];
+#define EACH_VALUE(statement)                                                                                          \
+    for (int64_t t = 0; t + WAYS <= count; t += WAYS)                                                                  \
+        for (int way = 0; way < WAYS; way++)                                                                           \
+            for (int j = 0; j < group; j++) statement;                                                                 \
+    for (int64_t t = count - count % WAYS, way = 0; t + way < count; way++)                                            \
+        for (int j = 0; j < group; j++) statement;
+    EACH_VALUE(largest[way][j] = larger(largest[way][j], fabs(x[(t + way) * step + j])))
+    for (int j = 0; j < group; j++) {
+        double top = 0;
+        for (int way = 0; way < WAYS; way++) top = larger(top, largest[way][j]);
+        scale[j] = 1 / larger(top, DBL_MIN), zero[j] = top == 0;
+    }
+    EACH_VALUE(squares[way][j] += square(x[(t + way) * step + j] * scale[j]))
+    for (int j = 0; j < group; j++) {
+        double sum = 0;
+        for (int way = 0; way < WAYS; way++) sum += squares[way][j];
+        share[j] = sum > 0 ? 1 / sqrt(sum) : 0;
+    }
+    for (int64_t t = 0; t < count; t++)
+        for (int j = 0; j < group; j++) z[t * step + j] = x[t * step + j] * scale[j] * share[j];
 }
 
 static mts_status one_series(const void *argument, int64_t i, mts_worker *worker) {
@@ -40,10 +48,11 @@ static mts_status one_series(const void *argument, int64_t i, mts_worker *worker
     const double *x = mts_start(job->series, i);
     double *z = job->out + (x - job->series->values);
     int64_t length = mts_length(job->series, i), width = job->series->width;
-    if (job->groups == 1)
-        job->zero[i] = to_unit(x, length * width, 1, z);
-    else
-        for (int64_t j = 0; j < width; j++) job->zero[i * width + j] = to_unit(x + j, length, width, z + j);
+    uint8_t *zero = job->zero + i * job->groups;
+    int64_t j = 0;
+    if (job->groups == 1) to_unit(1, x, length * width, 1, z, zero + j++);
+    for (; j + GROUP <= job->groups; j += GROUP) to_unit(GROUP, x + j, length, width, z + j, zero + j);
+    if (j < job->groups) to_unit(1, x + j, length, width, z + j, zero + j);
     return MTS_OK;
 }
 

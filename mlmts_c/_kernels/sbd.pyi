@@ -14,3 +14,7 @@ def shape_distances(
     upper: bool = False,
     lags: Ints | None = None,
 ) -> Floats: ...
+
+LEAST_SIZE: int
+
+def real_spectra(collection: PackedSeries, out: Floats) -> None: ...

@@ -9,6 +9,8 @@ import numpy as np
 
 
 cdef extern from "sbd/sbd.h" nogil:
+    enum:
+        MTS_LEAST_HALF
     ctypedef struct mts_spectra:
         const double *values
         const int64_t *lengths
@@ -21,6 +23,9 @@ cdef extern from "sbd/sbd.h" nogil:
         int64_t *lags
         bint upper
     mts_status mts_correlation_peaks(const mts_run *run, const mts_peaks_job *job)
+    mts_status mts_real_spectra(const mts_run *run, const mts_series *series, int64_t groups, int64_t half,
+                                const double *roots, double *out)
+    int64_t mts_longest(const mts_series *series)
     mts_status mts_unit_norm(const mts_run *run, const mts_series *series, int64_t groups, double *out, uint8_t *zero)
 
 
@@ -44,6 +49,25 @@ def unit_norm(collection, bint independent, double[:, ::1] out):
 @lru_cache(maxsize=8)
 def _roots(half):
     return np.exp(1j * np.pi / half * np.arange(2 * half)).view(np.float64)
+
+
+LEAST_SIZE = 2 * MTS_LEAST_HALF
+
+
+def real_spectra(collection, double[:, :, :, ::1] out):
+    """Fill `out` with the (series, group, frequency, channel) real FFTs, viewed as floats, of the series padded to a
+    power of two that is at least LEAST_SIZE."""
+    cdef mts_series series = series_of(collection)
+    cdef int64_t half = out.shape[2] - 1
+    if half < MTS_LEAST_HALF or half & (half - 1) or mts_longest(&series) > 2 * half:
+        raise ValueError("the size must be a power of two that holds the longest series")
+    if out.shape[0] != series.count or out.shape[1] * out.shape[3] != 2 * series.width or out.shape[3] % 2:
+        raise ValueError("out must have the collection's series and channels")
+    cdef const double[::1] roots = _roots(half)
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_real_spectra(&run, &series, out.shape[1], half, &roots[0], &out[0, 0, 0, 0])
+    check(status)
 
 
 cdef double ROUNDING = 1e-14  # a distance below this is the FFT's error on equal shapes

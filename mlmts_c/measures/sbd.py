@@ -10,7 +10,7 @@ import numpy as np
 from scipy.fft import rfft
 
 from mlmts_c._kernels.preprocessing import z_scores
-from mlmts_c._kernels.sbd import shape_distances, unit_norm
+from mlmts_c._kernels.sbd import LEAST_SIZE, real_spectra, shape_distances, unit_norm
 from mlmts_c._utils import checks
 from mlmts_c._utils.memory import Copies, allocate
 from mlmts_c._utils.threads import thread_map
@@ -21,7 +21,7 @@ from mlmts_c.measures.invariances import ALL, invariant_to
 
 SHORTEST_TRANSFORM = 16
 EVERY = slice(None)
-BATCH_VALUES = 2**17  # padded values that are transformed at a time
+BATCH_VALUES = 2**17  # padded values of short series that SciPy transforms at a time
 
 
 @dataclass
@@ -140,11 +140,15 @@ def _operands(batch: Arrays, chosen: Any, size: int) -> tuple[Floats, Ints, Any]
 def _spectra(X: Collection, groups: int, size: int) -> Floats:
     """The (series, group, frequency, channel) FFTs of the series padded to `size`, as pairs of floats."""
     n, d = len(X), X.n_channels
-    shape, count = (n, groups, size // 2 + 1, 2 * d // groups), max(1, BATCH_VALUES // (size * d))
-    if count >= n:
-        return np.ascontiguousarray(_transform(X, groups, size)).view(np.float64)
+    shape = n, groups, size // 2 + 1, 2 * d // groups
     out = allocate(shape, "the array of spectra", "take fewer series at a time, or shorten them")
-    transforms = out.view(np.complex128)
+    if size >= LEAST_SIZE:
+        real_spectra(X, out)
+        return out
+    transforms, count = out.view(np.complex128), max(1, BATCH_VALUES // (size * d))
+    if count >= n:
+        np.copyto(transforms, _transform(X, groups, size))
+        return out
     thread_map(
         lambda i: np.copyto(transforms[i : i + count], _transform(X[i : i + count], groups, size)), range(0, n, count)
     )

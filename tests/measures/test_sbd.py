@@ -5,6 +5,7 @@ from scipy.signal import correlate
 from scipy.spatial.distance import squareform
 
 import mlmts_c as mts
+from mlmts_c._kernels.sbd import real_spectra
 from mlmts_c.measures.sbd import SBD
 from tests.cluster import references
 
@@ -88,3 +89,13 @@ def test_scale_does_not_matter(rng, scale, standardize):
     scaled = X * np.array([scale, scale, 1, 1e-200])[:, None, None]
     expected = mts.pdist(X, "sbd", standardize=standardize)
     assert_allclose(mts.pdist(scaled, "sbd", standardize=standardize), expected, **ROUNDING)
+
+
+@pytest.mark.parametrize("groups", [1, 3])
+@pytest.mark.parametrize("size", [128, 256, 512, 8192])
+def test_spectra_equal_numpy(rng, isa, size, groups):
+    X = mts.as_collection([rng.normal(size=(length, 3)) for length in (1, 2, 17, size // 2 - 1, size // 2, size)])
+    out = np.full((len(X), groups, size // 2 + 1, 6 // groups), np.nan)
+    real_spectra(X, out)
+    expected = [np.fft.rfft(x, size, axis=0).reshape(-1, groups, 3 // groups).swapaxes(0, 1) for x in X]
+    assert_allclose(out.view(complex), expected, rtol=0, atol=1e-14 * np.sqrt(size))
