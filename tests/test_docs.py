@@ -11,6 +11,7 @@ import pytest
 
 import mlmts_c
 import mlmts_r_compat
+from tests.benchmarks.headlines import headlines
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -57,3 +58,7 @@ def test_the_manual_names_everything_public():
 
 def test_the_readme_links_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text(encoding="utf-8")] == []
+
+
+def test_the_readme_has_the_figures_of_the_tables():
+    assert headlines() in PAGES[0].read_text(encoding="utf-8")

@@ -7,12 +7,10 @@ import platform
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from math import comb
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 import mlmts_c
@@ -27,30 +25,26 @@ from .tables import DOCS, duration, markdown, times, write_block
 from .timing import best_of, timed
 from .trees import Stopped
 
-# R loops over the pairs of these, for minutes or hours. It is timed on this many series, spread over the classes.
-R_SUBSETS = {
-    "dis_frechet": 2,
-    "dis_dtw_1": 20,
-    "dis_dtw_2": 20,
-    "dis_mahalanobis_dtw": 3,
-    "dis_spectral": 12,
-    "dis_var_2": 4,
+# R takes minutes or hours over the whole dataset for these, so both sides get (series, rows) of it.
+SMALLER_INPUTS = {
+    "dis_frechet": (8, 40),
+    "dis_dtw_1": (16, 400),
+    "dis_dtw_2": (20, 400),
+    "dis_mahalanobis_dtw": (10, 100),
+    "dis_spectral": (12, 400),
+    "dis_var_2": (4, 400),
 }
 WARM_UP_ROWS = 60
 METHOD = """\
-Speed-up is R's time over that of `mlmts_r_compat` with its default threads; R's package uses one thread, apart from its
-forests and BLAS. Where a row says so, R was timed on part of the pairs, and its time scaled up by their count. R's time
-in `dis_frechet` includes printing its tables, here to the null device."""
+Both sides run each call in full, on the same input; where R would take minutes or hours, that is a part of the dataset.
+Speed-up is R's time over that of `mlmts_r_compat` with its default threads. R's package uses one thread, apart from its
+forests and BLAS. R's time in `dis_frechet` includes printing its tables, here to the null device."""
 
 
 class Race(NamedTuple):
-    """`full` is the call. R runs `part` in its place, whose pairs are `share` = (timed, all)."""
-
     label: str
     dataset: str
-    full: Case
-    part: Case | None = None
-    share: tuple[int, int] = (1, 1)
+    case: Case
     native: Callable[[], object] | None = None  # a call of mlmts_c that is timed in place of the port
 
 
@@ -72,18 +66,17 @@ class Result(NamedTuple):
             "mlmts": duration(self.seconds),
             "Speed-up": times(self.speed_up),
             "On one thread": times(self.r_seconds / self.one_thread_seconds),
-            "R timed on": "{:,} of {:,} pairs".format(*self.race.share) if self.race.part else "",
         }
 
 
 def run(functions: Sequence[str], write_docs: bool = False) -> bool:
     distances, procedures = _distances(), _procedures()
-    known = dict.fromkeys(race.full.function for race in distances + procedures)
+    known = dict.fromkeys(race.case.function for race in distances + procedures)
     chosen = [checks.choice("function", name, known) for name in functions] or known
     sections = [f"{_machine()} `python -m validation speed` makes these tables.\n{METHOD}"]
-    if results := [_measure(race) for race in distances if race.full.function in chosen]:
-        sections.append(markdown([*map(Result.row, results), *_mean_row(results)]))
-    if results := [_measure(race) for race in procedures if race.full.function in chosen]:
+    if results := [_measure(race) for race in distances if race.case.function in chosen]:
+        sections.append(markdown([*map(Result.row, results), _mean_row(results)]))
+    if results := [_measure(race) for race in procedures if race.case.function in chosen]:
         sections.append(markdown([result.row() for result in results]))
     text = "\n\n".join(sections)
     print(f"\n{text}")
@@ -92,14 +85,10 @@ def run(functions: Sequence[str], write_docs: bool = False) -> bool:
     return True
 
 
-def _mean_row(results: Sequence[Result]) -> list[dict[str, str]]:
-    """The mean leaves out the times that were scaled up."""
-    if not (whole := [result for result in results if not result.race.part]):
-        return []
-    mean = geometric_mean(result.speed_up for result in whole)
-    serial = geometric_mean(result.r_seconds / result.one_thread_seconds for result in whole)
-    label = f"**Geometric mean of the {len(whole)} timed on all pairs**"
-    return [{"Call": label, "Speed-up": f"**{times(mean)}**", "On one thread": times(serial)}]
+def _mean_row(results: Sequence[Result]) -> dict[str, str]:
+    mean = geometric_mean(result.speed_up for result in results)
+    serial = geometric_mean(result.r_seconds / result.one_thread_seconds for result in results)
+    return {"Call": "**Geometric mean**", "Speed-up": f"**{times(mean)}**", "On one thread": times(serial)}
 
 
 @cache
@@ -113,24 +102,21 @@ def _distances() -> list[Race]:
     for function in (name for name in sorted(mlmts_r_compat.__all__) if name.startswith("dis_")):
         dataset = "BasicMotions" if function == "dis_pca" else "SyntheticData1"  # its default needs three channels
         X = _dataset(dataset)[0]
-        race = Race(function, dataset, Case(function, X))
-        if n := R_SUBSETS.get(function):
-            part = Case(function, [X[i * len(X) // n] for i in range(n)])
-            race = race._replace(part=part, share=(comb(n, 2), comb(len(X), 2)))
-        races.append(race)
+        if function in SMALLER_INPUTS:
+            n, rows = SMALLER_INPUTS[function]
+            X, dataset = [X[i * len(X) // n][:rows] for i in range(n)], f"{dataset}, {n} series of {rows} rows"
+        races.append(Race(function, dataset, Case(function, X)))
     return races
 
 
 def _procedures() -> list[Race]:
     motions, motion_classes = _dataset("BasicMotions")
 
-    def knn(distance: str, k: int, r_tests: int) -> Race:
-        def case(n: int) -> Case:
-            args = {"classes": motion_classes[:n], "index_test": positions(range(40, n)), "distance": distance, "k": k}
-            return Case("knn_classifier", motions[:n], args, seed=1)
-
-        label, part = f'knn_classifier(distance="{distance}", k={k})', case(40 + r_tests) if r_tests < 40 else None
-        return Race(label, "BasicMotions", case(80), part, (40 * r_tests, 40 * 40))
+    def knn(distance: str, k: int, tests: int) -> Race:
+        n = 40 + tests
+        args = {"classes": motion_classes[:n], "index_test": positions(range(40, n)), "distance": distance, "k": k}
+        label, case = f'knn_classifier(distance="{distance}", k={k})', Case("knn_classifier", motions[:n], args, seed=1)
+        return Race(label, f"BasicMotions, {tests} against 40", case)
 
     def plain(function: str, dataset: str, **args: Any) -> Race:
         label = f"{function}({', '.join(f'{name}={value}' for name, value in args.items())})"
@@ -143,9 +129,9 @@ def _procedures() -> list[Race]:
         return mlmts_c.F4Classifier(random_state=0).fit(X[:180], y[:180]).predict(X[180:])
 
     return [
-        knn("dis_dtw_1", 1, r_tests=8),
-        knn("dis_modwt", 5, r_tests=4),
-        knn("dis_eros", 1, r_tests=40),
+        knn("dis_dtw_1", 1, tests=8),
+        knn("dis_modwt", 5, tests=4),
+        knn("dis_eros", 1, tests=40),
         plain("outlier_detection", "SyntheticData2"),
         plain("mc2pca_clustering", "BasicMotions", k=4),
         plain("vpca_clustering", "AtrialFibrillation", k=3, m=1.5),
@@ -175,14 +161,14 @@ def _r_seconds(case: Case) -> float:
 
 def _measure(race: Race) -> Result:
     def port() -> None:
-        if isinstance(answer := race.full.run()[0], Stopped):
-            raise ValueError(f"the port stopped in {race.full}: {answer.message}")
+        if isinstance(answer := race.case.run()[0], Stopped):
+            raise ValueError(f"the port stopped in {race.case}: {answer.message}")
 
     call = race.native or port
     seconds = min(timed(call), best_of(lambda: timed(call)))
     with threadpool_limits(1), using_threads(1):
         one_thread_seconds = best_of(lambda: timed(call))
-    r_seconds = _r_seconds(race.part or race.full) * np.divide(*race.share[::-1])
+    r_seconds = _r_seconds(race.case)
     result = Result(race, r_seconds, seconds, one_thread_seconds)
     print(f"{race.label:<45} {duration(r_seconds):>9} {duration(seconds):>9} {times(result.speed_up):>12}", flush=True)
     return result

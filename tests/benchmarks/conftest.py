@@ -9,6 +9,7 @@ import numba
 import pytest
 from threadpoolctl import threadpool_limits
 
+from tests.benchmarks.headlines import write_headlines
 from validation.tables import DOCS, duration, markdown, times, write_block
 from validation.timing import timed
 
@@ -63,3 +64,5 @@ def pytest_terminal_summary(terminalreporter, config):
         terminalreporter.write_line(f"\n{table}\n{markdown(rows)}")
         if config.getoption("--write-docs"):
             write_block(DOCS / PAGES.get(table, "benchmarks.md"), table, markdown(rows))
+    if config.getoption("--write-docs"):
+        write_headlines()

@@ -88,8 +88,10 @@ def test_pam(race):
     k = 5
     square = squareform(mts.pdist(walks(5000, 20), "euclidean"))
     ours = mts.KMedoids(k, metric="precomputed")
-    peers = {"kmedoids fastpam1": lambda: kmedoids.fastpam1(square, k, init="build")}
-    race(TABLE, f"PAM, 5,000 series, k = {k}, from the matrix", lambda: ours.fit(square), peers)
+    peers = {"kmedoids' FasterPAM": lambda: kmedoids.fasterpam(square, k, random_state=0, n_cpu=1)}
+    loss = ours.fit(square).inertia_ / kmedoids.fasterpam(square, k, random_state=0, n_cpu=1).loss
+    case = f"k-medoids, 5,000 series, k = {k}, from the matrix"
+    race(TABLE, case, lambda: ours.fit(square), peers, note=lambda _: f"our cost is {loss:.4f} times the peer's")
 
 
 @pytest.mark.parametrize("shape", [(50, 128, 1), (20, 100, 6), (30, 5000, 1)])

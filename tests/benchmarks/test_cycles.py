@@ -82,8 +82,12 @@ def test_subsequence_dtw(race, signal, m, n):
 
 @pytest.mark.parametrize("m", [100, 1000])
 def test_search_by_correlation(race, signal, m):
+    import stumpy
     from aeon.similarity_search.subsequence import MASS
 
     query, x = signal[-m:], signal[:200_000]
-    peers = {"aeon": lambda: MASS(length=m, normalize=True).fit(x[None, None]).predict(query[None], k=3)}
+    peers = {
+        "aeon": lambda: MASS(length=m, normalize=True).fit(x[None, None]).predict(query[None], k=3),
+        "stumpy": lambda: stumpy.match(query, x, max_matches=3),
+    }
     race(TABLE, f"search by correlation, {m:,} in 200,000", lambda: cycles.search(query, x, "pearson", k=3), peers)

@@ -68,15 +68,8 @@ def test_f4(race):
 
 
 def test_depths(race):
-    from scipy.stats import rankdata
-
     X = mts.load_dataset("SyntheticData2")[0]
-
-    def by_ranks():
-        return (1 - np.abs(0.5 - rankdata(mts.features(X, "qcd"), "max", axis=0) / len(X))).sum(axis=1)
-
-    peers = {"SciPy's ranks of our spectra": by_ranks}
-    race(TABLE, "QCDOutlierDetector, 65 series of 400 x 2", lambda: mts.QCDOutlierDetector().fit(X), peers)
+    race(TABLE, "QCDOutlierDetector, 65 series of 400 x 2", lambda: mts.QCDOutlierDetector().fit(X), {})
 
 
 @pytest.mark.parametrize(("n", "length", "d", "lag"), [(1, 2500, 4, 5), (200, 100, 3, 2), (1, 18000, 60, 2)])
@@ -99,4 +92,4 @@ def test_scaling(race, rng):
 
     D = squareform(mts.pdist(rng.standard_normal((1500, 20, 2)).cumsum(axis=1)))
     peers = {"scikit-learn": lambda: ClassicalMDS(metric="precomputed").fit_transform(D)}
-    race(TABLE, "Classical scaling, 1,500 series", lambda: classical_scaling(D, goodness_of_fit=False), peers)
+    race(TABLE, "Classical scaling, 1,500 series", lambda: classical_scaling(D), peers)

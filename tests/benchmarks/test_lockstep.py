@@ -6,6 +6,7 @@ import pytest
 import pywt
 from scipy import stats
 from scipy.spatial import distance
+from sklearn.metrics.pairwise import euclidean_distances
 
 import mlmts_c as mts
 from mlmts_c.measures.sax import breakpoints
@@ -24,9 +25,9 @@ def test_euclidean_stage(race, n, width, threads):
     np.testing.assert_allclose(mts.pdist(X, "minkowski")[: n - 1], exact, rtol=1e-10)
     race(
         TABLE,
-        f"Euclidean stage, {n:,} x {width:,}",
+        f"Euclidean, {n:,} x {width:,}",
         lambda: mts.pdist(X, "minkowski", n_jobs=threads),
-        {"SciPy": lambda: distance.pdist(X)},
+        {"SciPy": lambda: distance.pdist(X), "scikit-learn": lambda: euclidean_distances(X)},
         threads,
         note=lambda seconds: f"{n * (n - 1) / 2 * width / seconds / 1e9:.1f} billion differences a second",
     )
@@ -36,8 +37,8 @@ def test_euclidean_stage(race, n, width, threads):
 def test_one_query(race, n, width):
     X = walks(n, width)
     fitted = mts.FittedMetric(X, "minkowski")
-    peers = {"SciPy": lambda: distance.cdist(X[:1], X)}
-    race(TABLE, f"Euclidean stage, one query against {n:,} x {width}", lambda: fitted.cdist(X[:1]), peers)
+    peers = {"SciPy": lambda: distance.cdist(X[:1], X), "scikit-learn": lambda: euclidean_distances(X[:1], X)}
+    race(TABLE, f"Euclidean, one query against {n:,} x {width}", lambda: fitted.cdist(X[:1]), peers)
 
 
 @pytest.mark.parametrize(
@@ -65,14 +66,6 @@ def condensed_correlations(X):
     return distance.squareform(1 - np.corrcoef(X), checks=False)
 
 
-def sax_by_table(X):
-    points = breakpoints(8)
-    words = np.searchsorted(points, stats.zscore(X, axis=1).reshape(len(X), 16, -1).mean(axis=2))
-    gaps = np.maximum(np.r_[-np.inf, points][:, None] - np.r_[points, np.inf], 0) ** 2
-    table = gaps + gaps.T
-    return np.sqrt(sum(table[column][:, column] for column in words.T))
-
-
 def sax_by_aeon(X):
     from aeon.distances import mindist_sax_distance
     from aeon.transformations.collection.dictionary_based import SAX
@@ -98,7 +91,7 @@ PEERS = {
     "kendall": {"SciPy": kendall_by_scipy},
     "dft": {"NumPy and SciPy": lambda X: distance.pdist(np.fft.rfft(X)[:, :16].view(float))},
     "dwt": {"PyWavelets and SciPy": lambda X: distance.pdist(pywt.wavedec(X, "haar", "zero", 4)[0])},
-    "sax": {"NumPy": sax_by_table, "aeon": sax_by_aeon},
+    "sax": {"aeon": sax_by_aeon},
     "compression": {"zlib": zlib_distances},
 }
 

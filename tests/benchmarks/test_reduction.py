@@ -1,4 +1,4 @@
-"""The model and reduction distances against statsmodels, scikit-learn and batched NumPy."""
+"""The model and reduction distances against statsmodels and scikit-learn."""
 
 import numpy as np
 import pytest
@@ -9,30 +9,8 @@ from statsmodels.tsa.api import VAR
 import mlmts_c as mts
 
 
-def covariances(X):
-    z = X - X.mean(axis=1, keepdims=True)
-    return z.swapaxes(1, 2) @ z / (X.shape[1] - 1)
-
-
 def var(X):
     return pdist([np.append(fit.coefs, fit.sigma_u_mle) for fit in (VAR(x).fit(1) for x in X)])
-
-
-def eros(X):
-    values, vectors = np.linalg.eigh(covariances(X))
-    weights = values.sum(axis=0) / values.sum()
-    similarity = sum(w * np.abs(v @ v.T) for w, v in zip(weights, vectors.transpose(2, 0, 1).copy(), strict=True))
-    return np.sqrt(np.maximum(2 - 2 * similarity, 0))
-
-
-def pca(X):
-    values, vectors = (part[..., -2:] for part in np.linalg.eigh(covariances(X)))
-    truncated = (vectors * values[:, None] @ vectors.swapaxes(1, 2)).reshape(len(X), -1)
-    return 1 - truncated @ truncated.T / (values @ values.T)
-
-
-def ppca(X):
-    return pdist(sum(covariances(half) for half in np.split(X, 2, axis=1)).reshape(len(X), -1) / 2)
 
 
 def pca_scores(X):
@@ -40,10 +18,7 @@ def pca_scores(X):
 
 
 PEERS = {
-    "var": ("statsmodels", var, {"standardize": False}),
-    "eros": ("NumPy", eros, {}),
-    "pca": ("NumPy", pca, {"n_components": 2}),
-    "ppca": ("NumPy", ppca, {}),
+    "var": ("statsmodels", var, {}),
     "pca_scores": ("scikit-learn", pca_scores, {}),
 }
 
