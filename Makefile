@@ -6,7 +6,7 @@ SETUP := $(if $(OWN_VENV),.venv/installed)
 INSTALL = $(PYTHON) -m pip install -q $(if $(LOCK),--constraint $(LOCK))
 COMPILE = $(PYTHON) setup.py -q build_ext --inplace
 
-.PHONY: demo test build lint sanitize bench lock test-newest
+.PHONY: demo test build docs lint sanitize bench lock test-newest
 
 demo: build
 	$(PYTHON) -m mlmts_c cluster SyntheticData1 --metric qcd -k 4 --plot demo.png
@@ -18,8 +18,16 @@ build: $(SETUP)
 	@$(if $(SETUP),$(MAKE) -s .venv/built,$(COMPILE))
 
 bench: build
-	$(INSTALL) pytest-benchmark dtaidistance kmedoids
+	$(INSTALL) pytest-benchmark dtaidistance kmedoids stumpy
 	$(PYTHON) -m pytest -q tests/benchmarks --benchmark-quiet --write-docs
+
+# The site, in build/site. Any warning is an error.
+docs: build
+	rm -rf build/pages build/site
+	mkdir -p build/pages
+	cp -r docs CHANGELOG.md CONTRIBUTING.md LICENSE NOTICE CITATION.cff build/pages
+	cp README.md build/pages/index.md
+	$(PYTHON) -m sphinx -q --fail-on-warning -j 2 -c docs/site -d build/pages/.doctrees build/pages build/site
 
 lint: $(SETUP)
 	$(PYTHON) -m ruff check .

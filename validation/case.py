@@ -36,7 +36,7 @@ def positions(chosen: Sequence[int]) -> R:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Case:
-    """`function(X, **args)`, and how the two results are compared. README.md describes each field."""
+    """`function(X, **args)`, and how the two results are compared. CONTRIBUTING.md describes each field."""
 
     function: str
     X: Any
