@@ -8,13 +8,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.csv
 
 from mlmts_c._utils.errors import Cure, InputError
+from mlmts_c._utils.threads import thread_count, thread_map
 from mlmts_c.io.header import HEAD_ROWS, Heading, filled, find_heading, rows_needed
 from mlmts_c.io.text import read_utf8
 from mlmts_c.tables.arrow import TEXT
@@ -26,6 +27,7 @@ from mlmts_c.tables.table import Table
 SEPARATORS = ("\t", ";", "|", ",", " ")  # among equals, the one least likely to stand inside a cell wins
 HEAD_BYTES = 2**18
 PROBED_ROWS = 20
+PIECE_BYTES = 2**21  # the least that is worth a thread
 
 
 def read_delimited(path: Path, options: ReadOptions) -> Table:
@@ -124,6 +126,14 @@ def _separator(lines: list[str]) -> str:
     return best if merit(best)[1] else ","
 
 
+def _whole_lines(data: bytes, start: int, least: int) -> list[slice]:
+    """The data from `start` on, cut at line ends into a piece for each thread."""
+    size = len(data) - start
+    count = min(thread_count(), size // least) if size >= 2 * least else 1
+    cuts = {data.find(b"\n", start + size * i // count) + 1 or len(data) for i in range(1, count)}
+    return [slice(*ends) for ends in pairwise(sorted({start, *cuts, len(data)}))]
+
+
 def _body(
     data: bytes, start: int, skipped: int, sep: str, heading: Heading, mark: str | None, fractions: list[int]
 ) -> Table:
@@ -146,13 +156,15 @@ def _body(
         return heading.table([pa.array([], TEXT)] * width, place)
     # A block must hold a whole line, and many of them if it is to pay for its columns.
     block = min(max(2**18, 2**13 * width), 2**30)
-    try:
-        body = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[start:]),
+    quoted = data.find(b'"', start) >= 0
+
+    def split(piece: slice) -> pa.Table:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[piece]),
             pyarrow.csv.ReadOptions(column_names=keys, block_size=block, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=sep,
-                newlines_in_values=b'"' in data,
+                newlines_in_values=quoted,
                 ignore_empty_lines=width > 1,  # the only cell of a row is empty
                 invalid_row_handler=lambda row: "skip" if is_blank(row.text) else "error",
             ),
@@ -164,6 +176,11 @@ def _body(
                 check_utf8=False,
             ),
         )
+
+    try:
+        # Arrow's own pool would obey neither n_jobs nor a fork. A quoted cell may hold a line end, so it is not cut.
+        pieces = [slice(start, len(data))] if quoted else _whole_lines(data, start, max(PIECE_BYTES, block))
+        body = split(pieces[0]) if len(pieces) == 1 else pa.concat_tables(thread_map(split, pieces))
     except pa.ArrowInvalid as error:
         if fractions:  # as text, a cell that is no plain number can be read, or be named in the error
             return _body(data, start, skipped, sep, heading, None, [])

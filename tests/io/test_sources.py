@@ -182,3 +182,17 @@ def test_the_command_keeps_users_text_and_counts_what_it_filled(saved, tmp_path,
 def test_neither_xarray_nor_polars_is_imported_for_other_data():
     code = "import sys, mlmts_c; mlmts_c.pdist([[1], [3]]); sys.exit(bool({'xarray', 'polars'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(mts.__file__).parents[1]).returncode == 0
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_file_split_among_threads_loses_no_row_and_names_the_right_line(tmp_path, monkeypatch, ending):
+    monkeypatch.setattr("mlmts_c.io.delimited.PIECE_BYTES", 1)
+    monkeypatch.setattr("mlmts_c.io.delimited.thread_count", lambda: 3)
+    values, path = np.random.default_rng(0).normal(size=(20_000, 2)), tmp_path / "long.csv"
+    lines = ["id,time,x,y", *(f"s{i // 100},{i % 100},{x!r},{y!r}" for i, (x, y) in enumerate(values.tolist()))]
+    path.write_bytes(ending.join(lines).encode())
+    np.testing.assert_array_equal(mts.read(path)[0].values, values)
+    lines[19_000] += ",1"
+    path.write_bytes(ending.join(lines).encode())
+    with pytest.raises(ValueError, match="line 19001 has 5 cell"):
+        mts.read(path)
