@@ -44,6 +44,7 @@ CLOCK_WORD = re.compile(
     r"|sequence|row|idx|index|frame|packet)(?![a-z])",
     re.IGNORECASE,
 )
+CALENDAR_WORD = re.compile(r"year|quarter|qtr|season|month|week|day|dow|hour|minute|second", re.IGNORECASE)
 CHANNEL_HEADING = re.compile(r"(c|ch|chan|channel|dim|sensor|s|f|feature)[ ._-]?\d+", re.IGNORECASE)
 
 

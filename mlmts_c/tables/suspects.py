@@ -10,12 +10,21 @@ import numpy as np
 from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection import Collection
-from mlmts_c.tables.names import CHANNEL_HEADING, CLOCK_WORD, axis_role, calendar_positions, is_no_channel, named_role
+from mlmts_c.tables.names import (
+    CALENDAR_WORD,
+    CHANNEL_HEADING,
+    CLOCK_WORD,
+    axis_role,
+    calendar_positions,
+    is_no_channel,
+    named_role,
+)
 from mlmts_c.tables.roles import Roles
 from mlmts_c.tables.table import Table
 from mlmts_c.tables.times import looks_like_time
 
 LONG_ENOUGH = 16  # rows over which a channel is unlikely to keep step with the time by chance
+PROBED_ROWS = 4096
 WITH_SIGN = re.compile(r"[-+]?([$€£¥]) ?-?[\d.,]+|[-+]?[\d.,]+ ?([%$€£¥])")
 
 
@@ -114,6 +123,8 @@ def _suspicion(X: Collection, k: int, name: str, inside: Any, roles: Roles, whol
             return "may be an id, by its name and its few whole numbers", "id"
         if whole and longest >= LONG_ENOUGH and _counts_round(strides):
             return ("counts the rows, and begins again",)
+        if whole and longest >= LONG_ENOUGH and not CALENDAR_WORD.search(name) and _takes_turns(X, k):
+            return "has a few values that take turns, as the ids of interleaved series do", "id"
         if roles.time and longest >= LONG_ENOUGH and (reason := _follows_the_time(X, k, strides)):
             return (reason,)
         if not roles.time and (reason := _moves_as_a_time(X, k, strides, inside)):
@@ -127,6 +138,23 @@ def _suspicion(X: Collection, k: int, name: str, inside: Any, roles: Roles, whol
 def _counts_round(strides: Floats) -> bool:
     """As a packet's number does, or the hour of the day."""
     return bool((strides < 0).any() and np.mean(strides == 1) >= 0.9)
+
+
+def _takes_turns(X: Collection, k: int) -> bool:
+    """Whether the values come round in a fixed order, or sort the rows of another channel into smooth series."""
+    rows = X[int(X.lengths.argmax())][:PROBED_ROWS]
+    key, others = rows[:, k], np.delete(rows, k, axis=1)
+    count = len(np.unique(key))
+    if 4 * count > len(key) or np.mean(np.diff(key) != 0) < 0.3:
+        return False
+    if np.mean(key[count:] == key[:-count]) >= 0.95:
+        return True
+    order = np.argsort(key, kind="stable")
+    within = np.abs(np.diff(others[order], axis=0))[np.diff(key[order]) == 0].mean(axis=0)
+    # A channel that the key all but determines, as a switch does a current, is no series of its own.
+    spread = sum(np.abs(own - own.mean(axis=0)).sum(axis=0) for own in (others[key == v] for v in np.unique(key)))
+    smoother = 3 * within < np.abs(np.diff(others, axis=0)).mean(axis=0)
+    return bool((smoother & (within < 0.7 * spread / len(key))).any())
 
 
 def _follows_the_time(X: Collection, k: int, strides: Floats) -> str | None:
