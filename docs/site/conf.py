@@ -18,4 +18,6 @@ default_role = "literal"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 napoleon_google_docstring = napoleon_use_param = napoleon_use_rtype = napoleon_use_keyword = False
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
+strip_signature_backslash = True  # or napoleon takes the underscore of labels_ for markup
+smartquotes = False

@@ -74,7 +74,9 @@ def _escaped(text: str) -> str:
 
 
 def _rewrite(app: Sphinx, what: str, name: str, obj: Any, options: Any, lines: list[str]) -> None:
-    if any(lines):
+    if str(getattr(obj, "__module__", "")).startswith("sklearn"):  # an inherited method, described there for tables
+        lines[1:] = ["It is inherited from scikit-learn, and X is a collection.", ""]
+    elif any(lines):
         lines[:] = as_numpydoc("\n".join(lines))
 
 

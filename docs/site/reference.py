@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import textwrap
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -55,10 +56,11 @@ def _metric_page(app: Sphinx, name: str) -> str:
         "The series may differ in length." if info.unequal_lengths else "The series must have one length.",
         *["It is fitted, so the distance of a pair depends on the collection."] * info.fitted,
         *["`features` returns the vectors behind it."] * info.has_features,
-        *[f"Multiplying all values by s multiplies it by s to the power {info.degree}."] * bool(info.degree),
+        *[f"Multiplying all values by s multiplies it by s{'²' * (info.degree == 2)}."] * bool(info.degree),
         *(f"It is invariant to {INVARIANCES[invariance]}." for invariance in info.invariances),
     ]
-    call = [".. code-block:: python", "", f'   mts.pdist(X, "{name}"{arguments})', ""]
+    wrapped = textwrap.wrap(f'mts.pdist(X, "{name}"{arguments})', 80, initial_indent="   ", subsequent_indent=" " * 13)
+    call = [".. code-block:: python", "", *wrapped, ""]
     heading = ["", ".. rubric:: Properties and invariances under the default parameters", ""]
     return _page(name, *call, *described.lines(), *heading, *(f"- {line}" for line in properties))
 
