@@ -72,6 +72,13 @@ MTS_INLINE unsigned mask_bits(vec_mask mask) {
 #define vec_bits(mask) mask_bits((vec_mask)(mask))
 #endif
 
+/* vec_bits(a == b), straight from the mask register where there is one. */
+#if VEC_BYTES == 64
+#define vec_equal_bits(a, b) ((unsigned)BY_REAL(_mm512_cmp_pd_mask, _mm512_cmp_ps_mask)(a, b, _CMP_EQ_OQ))
+#else
+#define vec_equal_bits(a, b) vec_bits((a) == (b))
+#endif
+
 MTS_INLINE double vec_sum(vec a) {
     double sum = 0;
     for (int lane = 0; lane < VEC_WIDTH; lane++) sum += a[lane];

@@ -1,7 +1,5 @@
 /* FastDTW's window (Salvador and Chan, 2007): the neighbourhood of the best path between the two series at half
  * their resolution, which is itself found in the same way. */
-#include <stdlib.h>
-
 #include "kernels.h"
 
 enum { MOST_LEVELS = 64 };
@@ -13,7 +11,7 @@ void coarse_layout(coarse *levels, const mts_elastic *s, int64_t n, int64_t m, u
     levels->x = mts_take(cursor, (n + MOST_LEVELS) * s->width * sizeof(double));
     levels->y = mts_take(cursor, (m + MOST_LEVELS) * s->width * sizeof(double));
     levels->path = mts_take(cursor, 2 * (n + m) * sizeof(int64_t));
-    lanes_layout(&levels->group, &levels->settings, (n + 1) / 2, (m + 1) / 2, cursor);
+    diagonals_layout(&levels->buffers, &levels->settings, (n + 1) / 2, (m + 1) / 2, cursor);
 }
 
 /* The means of successive pairs of points; an odd last point stands alone. */
@@ -45,14 +43,9 @@ static mts_status refine(coarse *levels, points x, points y, double *x_storage, 
     mts_status status =
         refine(levels, half_x, half_y, x_storage + half_x.length * width, y_storage + half_y.length * width, worker);
     if (status != MTS_OK) return status;
-    double values[LANES];
-    lanes_load(&levels->group, &half_y, 1);
-    status = lanes_trace(&levels->group, half_x, values, worker);
-    if (status == MTS_OK && values[0] < INFINITY) {
-        int64_t steps = lanes_path(&levels->group, 0, half_x.length, levels->path);
-        project(levels->path, steps, radius, x.length, y.length, levels->rows);
-    }
-    free(levels->group.steps);
+    traced_path path = {.times = levels->path};
+    status = diagonals_path(&levels->buffers, &levels->settings, half_x, half_y, &path, worker);
+    if (path.steps) project(path.times, path.steps, radius, x.length, y.length, levels->rows);
     return status;
 }
 

@@ -2,6 +2,8 @@
  *
  * x is stored by coordinate and y likewise but backwards, so both run forwards along an anti-diagonal. Cell i of an
  * anti-diagonal is at position i + 1 of its buffer, between two cells that are border or outside the window. */
+#include <stdlib.h>
+
 #include "kernels.h"
 
 enum { PAD = 2 * VEC_WIDTH + ROWS + 2 };
@@ -10,9 +12,10 @@ void diagonals_layout(diagonals *buffers, const mts_elastic *s, int64_t n, int64
     buffers->x = mts_take(cursor, (n * s->width + PAD) * sizeof(real));
     buffers->y = mts_take(cursor, (PAD + m * s->width + PAD) * sizeof(real));
     for (int ahead = 0; ahead < ROWS; ahead++) {
-        buffers->cost[ahead] = mts_take(cursor, (s->coordinates > 1 ? n + PAD : 0) * sizeof(real));
+        buffers->cost[ahead] = mts_take(cursor, (s->coordinates != 1 ? n + PAD : 0) * sizeof(real));
         buffers->earlier[ahead] = mts_take(cursor, (has_earlier_cost(s->rule) ? n + PAD : 0) * sizeof(real));
     }
+    buffers->steps = NULL;
     buffers->rows = mts_take(cursor, n * sizeof(mts_span));
     for (int parity = 0; parity < 2; parity++)
         buffers->lag[parity] = mts_take(cursor, ((n + m) / 2 + PAD) * sizeof(real));
@@ -62,6 +65,20 @@ MTS_INLINE void costs_ahead(mts_cost cost, const real *x, int64_t n, const real 
     }
 }
 
+/* As costs_ahead, from the user's matrix. Cell i of the first anti-diagonal is in column k - i. */
+static void given_ahead(const double *matrix, int64_t n, int64_t m, int64_t k, mts_span cells, real *const out[ROWS]) {
+    for (int64_t i = cells.lo; i < cells.hi; i++) {
+        int64_t j = k - i;
+        if (i < n && j >= 0 && j + 4 * ROWS < m) {
+            __builtin_prefetch(matrix + i * m + j + 4 * ROWS - 1);
+            MTS_EACH (ahead, ROWS) out[ahead][i] = matrix[i * m + j + ahead];
+        } else {
+            MTS_EACH (ahead, ROWS)
+                out[ahead][i] = i < n && j + ahead >= 0 && j + ahead < m ? matrix[i * m + j + ahead] : 0;
+        }
+    }
+}
+
 MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m,
                         mts_worker *worker) {
     const int64_t d = s->coordinates, end = s->width - 1;
@@ -70,20 +87,27 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
     real *older = buffers->diagonal[0], *old = buffers->diagonal[1], *current = buffers->diagonal[2];
     real top = old[0] = border_step(v.rule, vec_all(ys[end * m + m - 1]))[0];
     real side = old[1] = border_step(v.rule, vec_all(xs[end * n]))[0];
-    older[0] = refunds_first_cost(v.rule) ? -costs(v, xs, n, ys + m - 1, m, d)[0] : 0;
+    older[0] = !refunds_first_cost(v.rule) ? 0
+               : s->matrix                 ? -fmin(s->matrix[0], DBL_MAX)
+                                           : -costs(v, xs, n, ys + m - 1, m, d)[0];
+    uint16_t *steps = MTS_FLOAT32 ? NULL : buffers->steps;
     cell c = {.alpha = vec_all(s->alpha), .beta = vec_all(s->beta)};
     for (int64_t k = 0, first = 0, last = 0, cells = 0; k < n + m - 1; k++) {
         first += first + rows[first].hi <= k;
         last += last + 1 < n && last + 1 + rows[last + 1].lo <= k;
         const int64_t shift = m - 1 - k;
         const real *lag = buffers->lag[shift & 1], *cost = buffers->cost[k % ROWS],
-                     *earlier = buffers->earlier[k % ROWS];
+                   *earlier = buffers->earlier[k % ROWS];
         if (!v.single && k % ROWS == 0) {
             mts_span ahead = {first, mts_min(last + ROWS, n) + VEC_WIDTH - 1};
-            costs_ahead(v.cost, xs, n, ys, shift, m, d, ahead, buffers->cost);
+            if (s->matrix)
+                given_ahead(s->matrix, n, m, k, ahead, buffers->cost);
+            else
+                costs_ahead(v.cost, xs, n, ys, shift, m, d, ahead, buffers->cost);
             if (has_earlier_cost(v.rule))
                 costs_ahead(v.cost, xs + d * n, n, ys + d * m, shift, m, d, ahead, buffers->earlier);
         }
+        if (steps) buffers->start[k] = (steps - buffers->steps) * VEC_WIDTH - first;
         for (int64_t i = first; i <= last; i += VEC_WIDTH) {
             const real *x = xs + i, *y = ys + (shift + i);
             c.diagonal = vec_load(older + i), c.up = vec_load(old + i), c.left = vec_load(old + i + 1);
@@ -95,7 +119,9 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
                 c.earlier_cost = v.single ? costs(v, x + n, n, y + m, m, 1) : vec_load(earlier + i);
             if (has_second(v.rule)) c.x_second = vec_load(x + n), c.y_second = vec_load(y + m);
             if (has_lag(v.rule)) c.lag = vec_load(lag + (i + (shift >> 1)));
-            vec_store(current + i + 1, cell_value(v, &c));
+            vec value = cell_value(v, &c);
+            vec_store(current + i + 1, value);
+            if (steps) *steps++ = (uint16_t)step_taken(v, &c, value, VEC_WIDTH);
         }
         if (k + 1 < m) top += border_step(v.rule, vec_all(ys[end * m + shift - 1]))[0];
         if (k + 1 < n) side += border_step(v.rule, vec_all(xs[end * n + k + 1]))[0];
@@ -119,3 +145,32 @@ double diagonals_sweep(const diagonals *buffers, const mts_elastic *s, points x,
     switch (variant_code(s)) { EACH_VARIANT(CASE) }
     __builtin_trap(); /* is_compiled has refused the rest */
 }
+
+#if !MTS_FLOAT32
+static unsigned step_into(const diagonals *traced, int64_t i, int64_t j) {
+    uint64_t cell = (uint64_t)(traced->start[i + j] + i);
+    return traced->steps[cell / VEC_WIDTH] >> cell % VEC_WIDTH;
+}
+
+mts_status diagonals_path(const diagonals *buffers, const mts_elastic *s, points x, points y, traced_path *path,
+                          mts_worker *worker) {
+    int64_t n = x.length, m = y.length, cells = 0;
+    for (int64_t i = 0; i < n; i++) {
+        mts_span span = window_row(&s->window, i, n, m);
+        cells += span.hi - span.lo;
+    }
+    diagonals traced = *buffers;
+    traced.start = malloc((n + m) * sizeof(int64_t) + (cells / VEC_WIDTH + n + m) * sizeof(uint16_t));
+    if (!traced.start) return MTS_NO_MEMORY;
+    traced.steps = (uint16_t *)(traced.start + n + m);
+    path->value = diagonals_sweep(&traced, s, x, y, worker), path->steps = 0;
+    bool stopping = mts_stopping(worker);
+    for (int64_t i = n - 1, j = m - 1; path->value < INFINITY && !stopping;) {
+        path->times[2 * path->steps] = i, path->times[2 * path->steps++ + 1] = j;
+        if (!i && !j) break;
+        STEP_BACK(i, j, step_into(&traced, i, j), VEC_WIDTH);
+    }
+    free(traced.start);
+    return stopping ? MTS_INTERRUPTED : MTS_OK;
+}
+#endif

@@ -80,6 +80,9 @@ typedef struct {
     int64_t parts, width, coordinates;
     double alpha, beta;    /* the rule's parameters */
     const double *weights; /* MTS_WEIGHTED: indexed by 2|i - j| - max(n, m), so this points into the table */
+    /* If given, the n x m local costs of the one pair, for a path. Its points then have no coordinates, and the cost is
+     * MTS_MANHATTAN, which takes no root. */
+    const double *matrix;
     mts_norm norm;
     bool normalize, root, open_begin, open_end;
     int n_moves;
@@ -111,7 +114,7 @@ static inline bool one_pair_at_a_time(const mts_elastic_job *job) {
 }
 
 /* The path of part `part` of the first series of a and of b, as (i, j) from its end back to its start. `path` has
- * room for n + m steps. */
+ * room for n + m steps. The part's distance is added to out[0]. */
 MTS_DECLARE(mts_status, mts_elastic_path, const mts_run *run, const mts_elastic_job *job, int64_t part, int64_t *path,
             int64_t *steps);
 

@@ -13,6 +13,7 @@
 #define lanes_path MTS_SIMD(lanes_path)
 #define diagonals_layout MTS_SIMD(diagonals_layout)
 #define diagonals_sweep MTS_SIMD(diagonals_sweep)
+#define diagonals_path MTS_SIMD(diagonals_path)
 #define pattern_layout MTS_SIMD(pattern_layout)
 #define pattern_sweep MTS_SIMD(pattern_sweep)
 #define pattern_path MTS_SIMD(pattern_path)
@@ -32,6 +33,11 @@ static inline points points_of(const mts_elastic *s, const mts_series *series, i
     const real *start = (const real *)series->values + series->offsets[i] * series->width;
     return (points){start + part * s->width, mts_length(series, i), series->width};
 }
+
+typedef struct {
+    int64_t *times, steps; /* (i, j) for each step, with room for n + m */
+    double value;          /* of the last cell */
+} traced_path;
 
 /* Long sweeps ask whether to stop about this often. */
 enum { CELLS_PER_POLL = 1 << 21 };
@@ -84,10 +90,17 @@ typedef struct {
     real *x, *y, *lag[2], *diagonal[3];
     real *cost[ROWS], *earlier[ROWS]; /* of the next few anti-diagonals */
     mts_span *rows;
+    /* diagonals_path: an entry for each vector of cells. Bit l says that its cell l came diagonally, and bit
+     * VEC_WIDTH + l that it came from above. Row i of anti-diagonal k is cell number start[k] + i of them all. */
+    uint16_t *steps;
+    int64_t *start;
 } diagonals;
 
 void diagonals_layout(diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor);
 double diagonals_sweep(const diagonals *buffers, const mts_elastic *s, points x, points y, mts_worker *worker);
+/* As diagonals_sweep, with the path from its end back to its start. It has no steps unless the value is finite. */
+mts_status diagonals_path(const diagonals *buffers, const mts_elastic *s, points x, points y, traced_path *path,
+                          mts_worker *worker);
 
 /* ---- One pair under a table of moves. ---- */
 
@@ -100,14 +113,14 @@ typedef struct {
 
 void pattern_layout(pattern *table, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor);
 double pattern_sweep(pattern *table, const mts_elastic *s, points x, points y, mts_worker *worker);
-mts_status pattern_path(pattern *table, const mts_elastic *s, points x, points y, int64_t *path, int64_t *steps,
+mts_status pattern_path(pattern *table, const mts_elastic *s, points x, points y, traced_path *path,
                         mts_worker *worker);
 
 /* ---- FastDTW's window. ---- */
 
 typedef struct {
     mts_elastic settings; /* with the window found */
-    lanes group;
+    diagonals buffers;
     double *x, *y;
     mts_span *rows;
     int64_t *path;

@@ -73,14 +73,6 @@ static mts_span any_columns(const lanes *group, int64_t i) {
     return group->settings->window.kind == MTS_FULL ? (mts_span){0, group->longest} : group->any[i];
 }
 
-/* Which predecessor gives `value`: the diagonal before the one above, and that before the one on the left. */
-MTS_INLINE lane_steps step_taken(variant v, const cell *c, vec value) {
-    cell diagonal = *c, up = *c;
-    diagonal.up = diagonal.left = up.diagonal = up.left = vec_all(INFINITY);
-    diagonal.least = c->diagonal, up.least = c->up;
-    return vec_bits(cell_value(v, &diagonal) == value) | (lane_steps)vec_bits(cell_value(v, &up) == value) << LANES;
-}
-
 /* What a strip carries from one column to the next. Where only the least predecessor is read, `left` holds the lesser
  * of the left and the diagonal one, which halves the registers. */
 typedef struct {
@@ -127,7 +119,7 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
                 if (has_second(v.rule)) c.x_second = vec_all(own[1]), c.y_second = y[pitch].part[p];
                 if (has_lag(v.rule)) c.lag = lag[r - j].part[p];
                 vec value = cell_value(v, &c);
-                if (traced) step |= step_taken(v, &c, value) << p * VEC_WIDTH;
+                if (traced) step |= (lane_steps)step_taken(v, &c, value, LANES) << p * VEC_WIDTH;
                 if (masked) { /* values are never negative, so a maximum with 0 or infinity does it */
                     vec_mask outside = (column < lo[i + r].part[p]) | (column >= hi[i + r].part[p]);
                     value = vec_max(value, (vec)(outside & (vec_mask)vec_all(INFINITY)));
@@ -269,15 +261,13 @@ mts_status lanes_trace(lanes *group, points x, double values[LANES], mts_worker 
     return mts_stopping(worker) ? MTS_INTERRUPTED : MTS_OK;
 }
 
-/* The lane's value must be finite. A path that leaves by the border of the table follows it to (0, 0). */
+/* The lane's value must be finite. */
 int64_t lanes_path(const lanes *group, int lane, int64_t n, int64_t *path) {
     int64_t steps = 0;
     for (int64_t i = n - 1, j = group->length[lane] - 1;;) {
         path[2 * steps] = i, path[2 * steps++ + 1] = j;
         if (!i && !j) return steps;
-        unsigned step = !i ? 0 : !j ? 1u << LANES : (unsigned)group->steps[group->row_start[i] + j] >> lane;
-        i -= (step | step >> LANES) & 1;
-        j -= (step | ~step >> LANES) & 1;
+        STEP_BACK(i, j, group->steps[group->row_start[i] + j] >> lane, LANES);
     }
 }
 #endif

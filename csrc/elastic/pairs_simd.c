@@ -1,6 +1,5 @@
 /* Distances and paths that are worked out one pair at a time: step patterns, FastDTW, and costs that depend on the
  * pair. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "kernels.h"
@@ -138,23 +137,6 @@ mts_status pair_block(const mts_run *run, const mts_elastic_job *job) {
     return mts_for(run, tasks, layout(&space, &work, NULL), distance_task, &work);
 }
 
-static mts_status traced_path(const pair *p, const plan *work, mts_worker *worker) {
-    lanes group;
-    uintptr_t cursor = 0;
-    void *memory;
-    lanes_layout(&group, p->settings, p->x.length, p->y.length, &cursor);
-    if (posix_memalign(&memory, 64, cursor)) return MTS_NO_MEMORY;
-    cursor = (uintptr_t)memory;
-    lanes_layout(&group, p->settings, p->x.length, p->y.length, &cursor);
-    lanes_load(&group, &p->y, 1);
-    double values[LANES];
-    mts_status status = lanes_trace(&group, p->x, values, worker);
-    if (status == MTS_OK && values[0] < INFINITY) *work->steps = lanes_path(&group, 0, p->x.length, work->path);
-    free(group.steps);
-    free(memory);
-    return status;
-}
-
 static mts_status path_task(const void *argument, int64_t index, mts_worker *worker) {
     const plan *work = argument;
     workspace space;
@@ -162,9 +144,13 @@ static mts_status path_task(const void *argument, int64_t index, mts_worker *wor
     layout(&space, work, worker->scratch);
     mts_status status = prepare(&space, work->job, 0, 0, work->part, &p, worker);
     if (status != MTS_OK) return status;
-    if (p.settings->rule == MTS_PATTERN)
-        return pattern_path(&space.table, p.settings, p.x, p.y, work->path, work->steps, worker);
-    status = traced_path(&p, work, worker);
+    const mts_elastic *s = p.settings;
+    traced_path path = {.times = work->path, .value = INFINITY};
+    status = s->rule == MTS_PATTERN ? pattern_path(&space.table, s, p.x, p.y, &path, worker)
+                                    : diagonals_path(&space.buffers, s, p.x, p.y, &path, worker);
+    if (status != MTS_OK) return status;
+    *work->steps = path.steps;
+    *work->job->out += finished(s, path.value, p.x.length, s->rule == MTS_PATTERN ? space.table.columns : p.y.length);
     for (int64_t *step = work->path; p.exchanged && step < work->path + 2 * *work->steps; step += 2) {
         int64_t first = step[0];
         step[0] = step[1], step[1] = first;

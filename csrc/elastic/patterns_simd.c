@@ -127,7 +127,10 @@ double pattern_sweep(pattern *table, const mts_elastic *s, points x, points y, m
         mts_span passed = {i ? mts_max(span.lo - MTS_REACH, 0) : 0, 1};
         for (int64_t later = i; later < mts_min(i + MTS_REACH, n); later++)
             passed.hi = mts_max(passed.hi, row_span(s, later, n, m).hi);
-        cost_row(s, x.values + i * x.stride, table->y, m, passed, cost);
+        if (s->matrix)
+            for (int64_t j = passed.lo; j < passed.hi; j++) cost[j] = s->matrix[i * m + j];
+        else
+            cost_row(s, x.values + i * x.stride, table->y, m, passed, cost);
         if (i == 0 && starts_in_corner(s)) row[0] = cost[0];
         for (int index = 0; index < s->n_moves; index++) { /* a move along the row must be the last */
             const mts_move *move = &s->moves[index];
@@ -145,7 +148,7 @@ double pattern_sweep(pattern *table, const mts_elastic *s, points x, points y, m
     return last_cell(table, s, table->total[ring(n - 1)], n, m);
 }
 
-mts_status pattern_path(pattern *table, const mts_elastic *s, points x, points y, int64_t *path, int64_t *steps,
+mts_status pattern_path(pattern *table, const mts_elastic *s, points x, points y, traced_path *traced,
                         mts_worker *worker) {
     int64_t cells = 1;
     for (int64_t i = 0; i < x.length; i++) {
@@ -156,8 +159,9 @@ mts_status pattern_path(pattern *table, const mts_elastic *s, points x, points y
     }
     if (!(table->chosen = malloc(cells))) return MTS_NO_MEMORY;
     table->chosen[table->row_start[0]] = START;
-    bool found = pattern_sweep(table, s, x, y, worker) < INFINITY && !mts_stopping(worker);
-    int64_t count = 0;
+    traced->value = pattern_sweep(table, s, x, y, worker);
+    bool found = traced->value < INFINITY && !mts_stopping(worker);
+    int64_t count = 0, *path = traced->times;
     for (int64_t i = x.length - 1, j = table->columns - 1; found && i >= 0;) {
         path[2 * count] = i, path[2 * count++ + 1] = j;
         uint8_t index = table->chosen[table->row_start[i] + j];
@@ -168,7 +172,7 @@ mts_status pattern_path(pattern *table, const mts_elastic *s, points x, points y
                 path[2 * count] = i - move->term_rows[t], path[2 * count++ + 1] = j - move->term_cols[t];
         i -= move->rows, j -= move->cols;
     }
-    *steps = count;
+    traced->steps = count;
     free(table->chosen);
     return MTS_OK;
 }

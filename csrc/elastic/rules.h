@@ -117,6 +117,25 @@ MTS_INLINE vec cell_value(variant v, const cell *c) {
     __builtin_trap();
 }
 
+/* Which predecessor gives `value`: the diagonal before the one above, and that before the one on the left. Bit l says
+ * that lane l came diagonally, and bit `apart` + l that it came from above. */
+MTS_INLINE uint64_t step_taken(variant v, const cell *c, vec value, int apart) {
+    cell diagonal = *c, up = *c;
+    diagonal.up = diagonal.left = up.diagonal = up.left = vec_all(INFINITY);
+    diagonal.least = c->diagonal, up.least = c->up;
+    return vec_equal_bits(cell_value(v, &diagonal), value) | (uint64_t)vec_equal_bits(cell_value(v, &up), value)
+                                                                 << apart;
+}
+
+/* Move (i, j) to its predecessor, given the bits of step_taken with the cell's own lane lowest. A path that leaves by
+ * the border of the table follows it to (0, 0), and `step` is then not read. */
+#define STEP_BACK(i, j, step, apart)                                                                                   \
+    do {                                                                                                               \
+        unsigned bits = !(i) ? 0 : !(j) ? 1u << (apart) : (unsigned)(step);                                            \
+        (i) -= (bits | bits >> (apart)) & 1;                                                                           \
+        (j) -= (bits | ~bits >> (apart)) & 1;                                                                          \
+    } while (0)
+
 static inline double norm_divisor(mts_norm norm, int64_t n, int64_t m) {
     switch (norm) {
     case MTS_NO_NORM: break;

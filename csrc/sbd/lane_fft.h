@@ -55,7 +55,8 @@ __attribute__((nonnull)) static void inverse_fft(cvec *z, int64_t size, const do
 
 /* From frequencies 0 .. half, conjugated in the lanes where `flip` holds a sign bit, to 2 * half times the signal:
  * samples 2m and 2m + 1 are the real and imaginary parts of the element whose position is m with its bits reversed. */
-__attribute__((nonnull)) static inline void inverse_real_fft(cvec *z, int64_t half, const double *roots, vec_mask flip) {
+__attribute__((nonnull)) static inline void inverse_real_fft(cvec *z, int64_t half, const double *roots,
+                                                             vec_mask flip) {
     for (int64_t k = 0; k <= half / 2; k++) {
         cvec low = {z[k].re, (vec)((vec_mask)z[k].im ^ flip)};
         cvec high = {z[half - k].re, (vec)((vec_mask)z[half - k].im ^ flip ^ INT64_MIN)};

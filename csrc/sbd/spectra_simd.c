@@ -1,8 +1,9 @@
 /* The real FFT of one channel at a time, with a lane for every VEC_WIDTH-th frequency.
  *
  * The even and odd samples are the real and imaginary parts of a signal z of length H = P VEC_WIDTH. Its frequencies
- * r, r + VEC_WIDTH, ... are the spectrum of the sum over q of z[t + qP] exp(2 pi i r (t + qP) / H), in which the padding
- * takes no work. The sign is that of the inverse transform, whose code this shares, so the results are conjugated. */
+ * r, r + VEC_WIDTH, ... are the spectrum of the sum over q of z[t + qP] exp(2 pi i r (t + qP) / H), in which the
+ * padding takes no work. The sign is that of the inverse transform, whose code this shares, so the results are
+ * conjugated. */
 #include "batches.h"
 #include "lane_roots.h"
 #include "sbd.h"

@@ -27,6 +27,7 @@ cdef extern from "elastic/elastic.h" nogil:
         int64_t parts, width, coordinates, coarse_radius
         double alpha, beta
         const double *weights
+        const double *matrix
         bint normalize, root, open_begin, open_end
         mts_move moves[MTS_MOST_MOVES]
     ctypedef struct mts_elastic_job:
@@ -63,9 +64,10 @@ cdef class Recurrence:
     def __init__(self, a, b, *, rule, cost, int64_t parts, int64_t coordinates, window, double alpha=0,
                  double beta=0, const double[::1] weights=None, norm=None, bint normalize=False, bint root=False,
                  bint open_begin=False, bint open_end=False, moves=(), int64_t coarse_radius=-1,
-                 const double[:, :, ::1] a_factors=None, const double[:, :, ::1] b_factors=None):
+                 const double[:, :, ::1] a_factors=None, const double[:, :, ::1] b_factors=None,
+                 const double[:, ::1] matrix=None):
         cdef mts_elastic *s = &self.settings
-        self.held = a, b, weights, a_factors, b_factors
+        self.held = a, b, weights, a_factors, b_factors, matrix
         self.job.settings, self.job.a = s, series_of(a)
         self.job.b = self.job.a if b is a else series_of(b)
         s.rule, s.cost, s.norm = value_of(RULES, rule), value_of(COSTS, cost), value_of(NORMS, norm or "none")
@@ -82,6 +84,10 @@ cdef class Recurrence:
                 s.moves[k].weights[t], s.moves[k].term_rows[t], s.moves[k].term_cols[t] = term
         if weights is not None:
             s.weights = &weights[weights.shape[0] // 2]
+        if matrix is not None:
+            if matrix.shape[0] != self.job.a.offsets[1] or matrix.shape[1] != self.job.b.offsets[1]:
+                raise ValueError("the matrix must have a row for each time of a, and a column for each time of b")
+            s.matrix = &matrix[0, 0]
         if a_factors is not None:
             self.job.a_factors, self.job.b_factors = &a_factors[0, 0, 0], &b_factors[0, 0, 0]
 
@@ -96,17 +102,19 @@ cdef class Recurrence:
         check(status)
 
     def paths(self):
-        """For each part, the (steps, 2) path between the first series of each collection."""
+        """For each part, the (steps, 2) path between the first series of each collection; and their distance."""
+        cdef mts_elastic_job job = self.job
+        cdef double distance = 0
         cdef int64_t part, steps
         cdef int64_t[:, ::1] path = np.empty((self.job.a.offsets[1] + self.job.b.offsets[1], 2), dtype=np.int64)
         cdef mts_run run = current_run()
-        found = []
+        job.out, found = &distance, []
         for part in range(self.settings.parts):
             with nogil:
-                status = mts_elastic_path(&run, &self.job, part, &path[0, 0], &steps)
+                status = mts_elastic_path(&run, &job, part, &path[0, 0], &steps)
             check(status)
             found.append(np.asarray(path)[:steps][::-1].copy())
-        return found
+        return found, distance
 
     def warp_onto(self, members):
         """The sums (time, channel) and counts (time, part) of the `members` matched with each time of the first

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 
 import numpy as np
@@ -16,6 +16,15 @@ def choice(name: str, value: object, options: Iterable[str]) -> str:
     if isinstance(value, str) and value in options:
         return value
     raise ValueError(f"unknown {name} {value!r}{suggestion(value, options)}; choose from {', '.join(options)}")
+
+
+def parameters(metric: str, given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise TypeError(
+                f"metric {metric!r} has no parameter {name!r}{suggestion(name, known)}; "
+                f"it takes {', '.join(known) or 'none'}"
+            )
 
 
 def suggestion(value: object, options: Iterable[str]) -> str:

@@ -16,7 +16,6 @@ from mlmts_c.collection import Collection
 from mlmts_c.measures.base import Measure
 
 UNLIMITED = 2.0**53
-PATH_BYTES_PER_CELL = 4
 
 
 class Elastic(Measure):
@@ -39,16 +38,19 @@ class Elastic(Measure):
 
     def path(self, a: Any, b: Any) -> Ints | list[Ints]:
         recurrence = self._recurrence(a, b)
-        self._require_path_memory(self._lengths(a)[0], self._lengths(b)[0])
-        paths = recurrence.paths()
+        self._require_path_memory(self._lengths(a)[0], self._lengths(b)[0], cell_bytes=1)
+        paths, _ = recurrence.paths()
         return paths if len(paths) > 1 else paths[0]
 
     def _lengths(self, batch: Any) -> Ints:
         return batch.lengths
 
-    def _require_path_memory(self, n: int, m: int, spread: int = 0, tables: int = 1) -> None:
-        """For `tables` at once, each of series that are up to `spread` shorter than m."""
-        needed = PATH_BYTES_PER_CELL * tables * min(float(n) * m, self._cells(float(n), float(m)) + float(n) * spread)
+    def _require_path_memory(self, n: int, m: int, spread: int = 0, tables: int = 1, cell_bytes: int = 4) -> None:
+        """For `tables` at once, each of series that are up to `spread` shorter than m.
+
+        A cell takes up to four bytes in a barycenter's table, and up to one in that of a single pair.
+        """
+        needed = cell_bytes * tables * min(float(n) * m, self._cells(float(n), float(m)) + float(n) * spread)
         require_memory(needed, f"a path between series of lengths {n:,} and {m:,}", "give a window")
 
     def _cells(self, n: float, m: float) -> float:

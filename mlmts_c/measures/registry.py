@@ -115,13 +115,7 @@ def get_measure(metric: Metric, /, **params: Any) -> Measure:
         return UserFunction(partial(metric, **params))
     if not isinstance(metric, str):
         raise TypeError(f"metric must be a name such as 'dtw' or a function, not {type(metric).__name__}")
-    known = _defaults(metric)
-    for name in params:
-        if name not in known:
-            raise TypeError(
-                f"metric {metric!r} has no parameter {name!r}{checks.suggestion(name, known)}; "
-                f"it takes {', '.join(known) or 'none'}"
-            )
+    checks.parameters(metric, params, _defaults(metric))
     return measure_class(metric)(**params)
 
 

@@ -122,12 +122,36 @@ def neighbors(
         return fitted.neighbors(queries, k, progress=progress, executor=executor)
 
 
-def align(x: Any, y: Any, metric: Metric = "dtw", *, layout: str | None = None, **params: Any) -> Alignment:
+def align(x: Any, y: Any = None, metric: Metric = "dtw", *, layout: str | None = None, **params: Any) -> Alignment:
     """The distance between two series under an elastic metric, and the path of (time in x, time in y) that has it.
+
+    Parameters
+    ----------
+    x, y : the two series. With metric="precomputed", x is a matrix of local costs, with a row for each time of one
+        series and a column for each time of the other, and y is left out. The distance is then the sum of the costs
+        along the path, weighted by the step pattern, with no root. A cost of inf forbids a match. Negative costs need
+        a step pattern with a normalisation, such as "symmetric2", since under the others they reward long paths.
+    metric, params : an elastic metric and its parameters. "precomputed" takes the windows, `step_pattern`,
+        `normalize` and the open ends of "dtw".
+    layout : as in `as_collection`.
+
+    Returns
+    -------
+    Alignment : the `distance`, and the `path` as a (steps, 2) array, or a list of them if channels are warped apart.
 
     >>> align([0, 1, 2], [0, 0, 1, 4]).path.tolist()
     [[0, 0], [0, 1], [1, 2], [2, 3]]
+    >>> align([[1, 2, 9], [9, 3, 4]], metric="precomputed").distance
+    7.0
     """
+    if isinstance(metric, str) and metric == "precomputed":
+        from mlmts_c.measures.given_costs import GivenCosts
+
+        if y is not None or layout is not None:
+            raise TypeError('with metric="precomputed", x is the cost matrix, so leave out y and layout')
+        return Alignment(*GivenCosts.of(params).align(x))
+    if y is None or isinstance(y, str):
+        raise TypeError('align needs two series; for a matrix of local costs, call align(costs, metric="precomputed")')
     measure = get_measure(metric, **params)
     if not measure.has_path:
         raise ValueError(f"metric {measure.name!r} does not align series; use an elastic metric such as 'dtw'")

@@ -9,6 +9,7 @@ import pytest
 from aeon import distances as aeon
 from dtaidistance import dtw as dtai
 from dtaidistance import dtw_ndim as dtai_ndim
+from scipy.spatial.distance import cdist
 from tslearn import metrics as tslearn
 from tslearn.utils import to_time_series_dataset
 
@@ -150,6 +151,12 @@ def test_a_path(race):
     x, y = walks(2, 2000, 2)
     peers = {"tslearn": lambda: tslearn.dtw_path(x, y), "aeon": lambda: aeon.dtw_alignment_path(x.T, y.T)}
     race("DTW, other shapes", "`align`, 2000 x 2", lambda: mts.align(x, y), peers)
+
+
+def test_a_path_through_given_costs(race):
+    costs = cdist(*walks(2, 2000, 2))
+    peers = {"tslearn": lambda: tslearn.dtw_path_from_metric(costs, metric="precomputed")}
+    race("DTW, other shapes", "`align`, 2000 x 2000 costs", lambda: mts.align(costs, metric="precomputed"), peers)
 
 
 def test_r_names(race):
