@@ -100,6 +100,8 @@ typedef struct {
     /* If given, the k smallest distances so far of each of a; a pair that cannot join them may get DBL_MAX. */
     const double *nearest;
     int64_t k;
+    /* If given as well, a distance for each of b: a pair that is no farther is wanted, whatever its row has. */
+    const double *column_limits;
 } mts_elastic_job;
 
 /* The members of one partial sum in mts_warp_onto. */

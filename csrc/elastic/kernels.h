@@ -68,6 +68,7 @@ typedef struct {
     lane_values *y;     /* number c of point j is y[c * longest + j] */
     lane_values *row;   /* the last finished row, after its border cell */
     lane_values *lo, *hi, *lag;
+    lane_values limits; /* for lanes_sweep; 0 unless they are set */
     mts_span *any, *all; /* the columns of each row that are in some lane's window, and in every lane's */
     lane_steps *steps;   /* lanes_trace: bit l says lane l came diagonally, bit LANES + l that it came from above */
     int64_t *row_start;  /* cell (i, j) is steps[row_start[i] + j] */
@@ -78,7 +79,7 @@ void lanes_load(lanes *group, const points *y, int count);
 /* costs[j][r], before cost_last, of point r of x against y's point j, for 1 or ROWS points of x and `columns` of y. */
 void lanes_costs(const lanes *group, int rows, const real *x, int64_t stride, const lane_values *y, int64_t columns,
                  lane_values (*costs)[ROWS]);
-/* Returns false, with no values, as soon as all lanes are sure to end above `limit`. */
+/* Returns false, with no values, as soon as all lanes are sure to end above both `limit` and their own. */
 bool lanes_sweep(lanes *group, points x, double limit, double values[LANES], mts_worker *worker);
 /* As lanes_sweep, and allocates group->steps, which the caller frees. Paths are for float64 only. */
 mts_status lanes_trace(lanes *group, points x, double values[LANES], mts_worker *worker);

@@ -190,7 +190,7 @@ static bool all_above(const lanes *group, mts_span columns, double limit) {
     for (int64_t j = columns.lo; j < columns.hi; j++)
         MTS_EACH (p, VECTORS) least.part[p] = vec_min(least.part[p], group->row[j + 1].part[p]);
     unsigned within = 0;
-    MTS_EACH (p, VECTORS) within |= vec_bits(least.part[p] <= vec_all(limit));
+    MTS_EACH (p, VECTORS) within |= vec_bits(least.part[p] <= vec_max(vec_all(limit), group->limits.part[p]));
     return !within;
 }
 

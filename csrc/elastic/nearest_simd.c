@@ -2,7 +2,9 @@
  *
  * Each query first meets the candidates that look nearest, which gives a tight limit early. After that a candidate
  * whose lower bound (Keogh and Ratanamahatana, 2005) is over the limit never gets a lane, and a sweep is abandoned
- * once all its lanes are over it. The limit has slack for rounding, so the neighbours are those of the full block. */
+ * once all its lanes are over it. The limit has slack for rounding, so the neighbours are those of the full block.
+ *
+ * Within one collection a pair is met once and serves both its series, so its limit is the larger of their two. */
 #include <float.h>
 #include <string.h>
 
@@ -79,6 +81,10 @@ static double limit_for(const plan *p, double distance, int64_t n) {
     return SLACK * (s->normalize ? value * norm_divisor(s->norm, n, p->m) : value) + REAL_MIN;
 }
 
+static double column_limit(const plan *p, int64_t j, int64_t n) {
+    return p->job->column_limits ? limit_for(p, p->job->column_limits[j], n) : 0;
+}
+
 static void compare(const plan *p, workspace *space, points x, const int64_t *chosen, int count, double *out,
                     mts_worker *worker) {
     const mts_elastic *s = p->job->settings;
@@ -86,6 +92,8 @@ static void compare(const plan *p, workspace *space, points x, const int64_t *ch
     points y[LANES] = {0};
     double values[LANES], *best = space->best;
     for (int lane = 0; lane < count; lane++) y[lane] = points_of(s, &p->job->b, chosen[lane], 0);
+    for (int lane = 0; lane < LANES; lane++)
+        ((real *)&space->group.limits)[lane] = lane < count ? (real)column_limit(p, chosen[lane], x.length) : 0;
     lanes_load(&space->group, y, count);
     if (!lanes_sweep(&space->group, x, limit_for(p, best[last], x.length), values, worker)) return;
     for (int lane = 0; lane < count; lane++) {
@@ -140,7 +148,8 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
         double limit = limit_for(p, space.best[job->k - 1], x.length);
         int waiting = 0;
         for (; rank < count && waiting < LANES; rank++)
-            if (space.bound[rank] <= limit) chosen[waiting++] = order[rank]; /* false for NaN: already compared */
+            if (space.bound[rank] <= limit || space.bound[rank] <= column_limit(p, order[rank], x.length))
+                chosen[waiting++] = order[rank]; /* never for NaN: already compared */
         if (waiting) compare(p, &space, x, chosen, waiting, out, worker);
     }
     return MTS_OK;

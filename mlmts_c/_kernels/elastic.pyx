@@ -39,6 +39,7 @@ cdef extern from "elastic/elastic.h" nogil:
         const double *b_factors
         const double *nearest
         int64_t k
+        const double *column_limits
     mts_status mts_elastic_block(const mts_run *run, const mts_elastic_job *job)
     mts_status mts_elastic_path(const mts_run *run, const mts_elastic_job *job, int64_t part, int64_t *path,
                                 int64_t *steps)
@@ -91,12 +92,15 @@ cdef class Recurrence:
         if a_factors is not None:
             self.job.a_factors, self.job.b_factors = &a_factors[0, 0, 0], &b_factors[0, 0, 0]
 
-    def fill(self, double[:, ::1] out, bint upper=False, const double[:, ::1] nearest=None):
+    def fill(self, double[:, ::1] out, bint upper=False, const double[:, ::1] nearest=None,
+             const double[::1] column_limits=None):
         cdef mts_elastic_job job = self.job
         cdef mts_run run = current_run()
         job.out, job.upper = &out[0, 0], upper
         if nearest is not None:
             job.nearest, job.k = &nearest[0, 0], nearest.shape[1]
+        if column_limits is not None:
+            job.column_limits = &column_limits[0]
         with nogil:
             status = mts_elastic_block(&run, &job)
         check(status)

@@ -66,6 +66,7 @@ class Measure:
     # Shortcuts
     compares_vectors: ClassVar[bool] = False  # it is the Euclidean distance between the representation's rows
     sums_channel_norms: ClassVar[bool] = False  # it is `sum_of_norms` on (series, channel, time) arrays
+    prunes_both_ways: ClassVar[bool] = False  # `compare_mutual` skips work
     has_window_distances: ClassVar[bool] = False  # `window_distances` slides a query along a recording
 
     n_channels_: int
@@ -79,6 +80,7 @@ class Measure:
         if "compare" in stated or "_represent" in stated:
             lost |= {"sums_channel_norms": False, "has_window_distances": False}
         if "compare" in stated:
+            lost |= {"prunes_both_ways": False}
             lost |= {"compares_vectors": False, "averages": tuple(name for name in cls.averages if name != "features")}
         for name in lost.keys() - stated:
             setattr(cls, name, lost[name])
@@ -142,6 +144,10 @@ class Measure:
         `nearest` holds the k smallest distances found so far for each row, in increasing order.
         """
         self.compare(a, b, out, False)
+
+    def compare_mutual(self, a: Any, b: Any, out: Floats, nearest: Floats, column_limits: Floats) -> None:
+        """As `compare_nearest`, but an entry is also wanted if it is no larger than its column's limit."""
+        raise NotImplementedError
 
     def path(self, a: Any, b: Any) -> Ints | list[Ints]:
         """The best path between two one-series batches; a list of them if several channels are warped apart."""

@@ -24,6 +24,7 @@ class Elastic(Measure):
 
     uses_blas = False
     has_path = True
+    prunes_both_ways = True
     per_channel: ClassVar[bool] = False  # each channel is warped by itself, and the distances are summed
 
     def compare(self, a: Any, b: Any, out: Floats, upper: bool) -> None:
@@ -31,6 +32,9 @@ class Elastic(Measure):
 
     def compare_nearest(self, a: Any, b: Any, out: Floats, nearest: Floats) -> None:
         self._recurrence(a, b).fill(out, nearest=nearest)
+
+    def compare_mutual(self, a: Any, b: Any, out: Floats, nearest: Floats, column_limits: Floats) -> None:
+        self._recurrence(a, b).fill(out, False, nearest, column_limits)
 
     def pair_cost(self, a: Any, b: Any) -> float:
         n, m = len(a.values) / len(a), len(b.values) / len(b)

@@ -25,6 +25,7 @@ from mlmts_c.pairwise.nearest import nearest_of, no_neighbors
 from mlmts_c.pairwise.walk import walk
 
 Out = Floats | str | os.PathLike[str] | None
+FEWEST_TO_PRUNE = 160  # series; among fewer, hardly a strip of the triangle is wide enough
 ON_DISK = Cure("to write it to disk", out="distances.npy")
 
 
@@ -91,16 +92,7 @@ class FittedMetric:
         block's distances are valid until the next block is asked for.
         """
         job = self._job(queries, triangular=queries is None and self.measure.symmetric)
-        spare = np.empty(0)
-        for block, values in walk(job, progress=progress, executor=executor):
-            if block.upper:
-                mirror(values, values)
-            elif job.triangular:
-                spare = spare if spare.size >= values.size else np.empty(values.size)
-                mirrored = spare[: values.size].reshape(values.shape[::-1])
-                mirror(values, mirrored)
-                yield block.cols, block.rows, mirrored
-            yield block.rows, block.cols, values
+        yield from _with_mirror_images(job, walk(job, progress=progress, executor=executor))
 
     def neighbors(
         self, queries: Any = None, k: int = 1, *, progress: bool | None = None, executor: Any = None
@@ -113,12 +105,12 @@ class FittedMetric:
         if own and len(self) == 1:
             raise ValueError("one series has no neighbours of its own; give two or more, or pass queries")
         k = checks.integer("k (the number of neighbours)", k, 1, len(self) - own)
-        if own:
-            return nearest_of(self.blocks(progress=progress, executor=executor), no_neighbors(len(self), k), True)
-        job = replace(self._job(queries), searching=executor is None)
+        job = self._job(queries, triangular=own and self.measure.symmetric)
+        prunes = not own or (job.triangular and self.measure.prunes_both_ways and len(self) >= FEWEST_TO_PRUNE)
+        job = replace(job, searching=prunes and executor is None)
         found = no_neighbors(len(job.a), k)
-        parts = walk(job, progress=progress, executor=executor, nearest=found[0])
-        return nearest_of(((block.rows, block.cols, values) for block, values in parts), found)
+        parts = walk(job, progress=progress, executor=executor, nearest=found[0] if prunes else None)
+        return nearest_of(_with_mirror_images(job, parts), found, own)
 
     def _job(self, queries: Any, triangular: bool = False) -> Job:
         if queries is None:
@@ -132,6 +124,19 @@ class FittedMetric:
     def job_for(self, queries: Collection) -> Job:
         """The job of comparing checked queries, whose channels are in the reference's order, with the reference."""
         return Job(self.measure, self.measure.represent(queries), self.reference, False, queries.names, self.names)
+
+
+def _with_mirror_images(job: Job, blocks: Iterator[tuple[Block, Floats]]) -> Iterator[tuple[slice, slice, Floats]]:
+    spare = np.empty(0)
+    for block, values in blocks:
+        if block.upper:
+            mirror(values, values)
+        elif job.triangular:
+            spare = spare if spare.size >= values.size else np.empty(values.size)
+            mirrored = spare[: values.size].reshape(values.shape[::-1])
+            mirror(values, mirrored)
+            yield block.cols, block.rows, mirrored
+        yield block.rows, block.cols, values
 
 
 def matrix_of(job: Job, out: Out = None, progress: bool | None = None, executor: Any = None) -> Floats:

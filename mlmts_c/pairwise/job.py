@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from mlmts_c.measures import Measure
 BLOCK_OPERATIONS = 4e9  # a few tenths of a second
 SMALLEST_SIDE, LARGEST_SIDE = 32, 1024
 SEARCH_WIDTH = 16  # in smallest sides
+STRIP_HEIGHT = 64
 
 
 class Block(NamedTuple):
@@ -58,6 +60,9 @@ class Job:
     def block_shape(self) -> tuple[int, int]:
         side = math.sqrt(BLOCK_OPERATIONS / max(self.measure.pair_cost(self.a, self.b), 1))
         side = min(max(int(side) // SMALLEST_SIDE, 1) * SMALLEST_SIDE, LARGEST_SIDE)
+        if self.triangular and self.searching:
+            height = min(side, STRIP_HEIGHT)
+            return height, max(side * side // height, SEARCH_WIDTH * SMALLEST_SIDE)
         if self.triangular:
             return side, side
         width = max(side, SEARCH_WIDTH * SMALLEST_SIDE) if self.searching else side
@@ -66,12 +71,14 @@ class Job:
 
     def blocks(self) -> Iterator[Block]:
         (height, width), n, m = self.block_shape, len(self.a), len(self.b)
-        number = 0
-        for i in range(0, n, height):
-            for j in range(i if self.triangular else 0, m, width):
-                rows, cols = slice(i, min(i + height, n)), slice(j, min(j + width, m))
-                yield Block(number, rows, cols, self.triangular and i == j)
-                number += 1
+        strips = [slice(i, min(i + height, n)) for i in range(0, n, height)]
+        numbers = count()
+        if diagonal_first := self.triangular and self.searching:
+            # Every series then has a limit before any strip is pruned, and each strip tightens those of the later ones.
+            yield from (Block(next(numbers), rows, rows, True) for rows in strips)
+        for rows in strips:
+            for j in range(rows.stop if diagonal_first else rows.start if self.triangular else 0, m, width):
+                yield Block(next(numbers), rows, slice(j, min(j + width, m)), self.triangular and rows.start == j)
 
     def operands(self, block: Block) -> tuple[Any, Any]:
         rows, cols = block.shape
@@ -91,9 +98,15 @@ class Job:
 
 
 def compare(
-    measure: Measure, a: Any, b: Any, upper: bool = False, buffer: Floats | None = None, nearest: Floats | None = None
+    measure: Measure,
+    a: Any,
+    b: Any,
+    upper: bool = False,
+    buffer: Floats | None = None,
+    nearest: Floats | None = None,
+    column_limits: Floats | None = None,
 ) -> Floats:
-    """A block's distances, in `buffer` if there is one. For `nearest`, see `Measure.compare_nearest`."""
+    """A block's distances, in `buffer` if there is one. For the last two arguments, see `Measure.compare_mutual`."""
     rows, cols = len(a), len(b)
     out = np.empty((rows, cols)) if buffer is None else buffer[: rows * cols].reshape(rows, cols)
     if upper:
@@ -101,6 +114,8 @@ def compare(
     with measure.blas_scope():
         if nearest is None:
             measure.compare(a, b, out, upper)
-        else:
+        elif column_limits is None:
             measure.compare_nearest(a, b, out, nearest)
+        else:
+            measure.compare_mutual(a, b, out, nearest, column_limits)
     return out

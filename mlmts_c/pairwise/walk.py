@@ -57,4 +57,6 @@ def _compute_here(
     for block in blocks:
         a, b = job.operands(block)
         buffer = spare if into is None else np.asarray(into)[block.rows].ravel()
-        yield block, compare(job.measure, a, b, block.upper, buffer, None if nearest is None else nearest[block.rows])
+        own = None if nearest is None or block.upper else nearest[block.rows]
+        limits = nearest[block.cols, -1].copy() if nearest is not None and job.triangular else None
+        yield block, compare(job.measure, a, b, block.upper, buffer, own, limits)

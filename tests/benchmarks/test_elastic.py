@@ -172,6 +172,14 @@ def test_pruning(race, window):
     race("DTW, other shapes", case, lambda: mts.neighbors(X[:100], X[100:], window=window), whole)
 
 
+@pytest.mark.parametrize("window", [None, 13])
+def test_pruning_within_a_collection(race, window):
+    X = walks(1500, 128, 1)
+    whole = {"our own `pdist`": lambda: mts.pdist(X, window=window)}
+    case = "`neighbors`, within 1500 x 128 x 1" + ("" if window is None else f", window {window}")
+    race("DTW, other shapes", case, lambda: mts.neighbors(None, X, window=window), whole)
+
+
 @pytest.mark.parametrize("d", [1, 3])
 @pytest.mark.parametrize("metric", ["ddtw", "wdtw", "lcss", "edr", "erp", "msm", "twe", "frechet", "itakura"])
 def test_elastic_measures(race, metric, d):
