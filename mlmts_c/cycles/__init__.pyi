@@ -1,7 +1,19 @@
 from .latent import States, states
 from .periodicity import period
 from .searching import Matches, search
+from .self_similarity import MatrixProfile, matrix_profile
 from .splitting import split, stream
 from .windowing import windows
 
-__all__ = ["Matches", "States", "period", "search", "split", "states", "stream", "windows"]
+__all__ = [
+    "Matches",
+    "MatrixProfile",
+    "States",
+    "matrix_profile",
+    "period",
+    "search",
+    "split",
+    "states",
+    "stream",
+    "windows",
+]

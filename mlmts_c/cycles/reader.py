@@ -40,6 +40,8 @@ class RecordingReader:
     clock : the samples' own rows and times
     """
 
+    policies: tuple[str, ...] = MISSING  # for `missing`
+
     def __init__(self, recording: Any, progress: bool | None = False, **options: Any) -> None:
         self.options = {name: value for name, value in options.items() if value is not None}
         for name in self.options.keys() - set(READ_OPTIONS):
@@ -48,7 +50,7 @@ class RecordingReader:
         self.layout = self.options.pop("layout", None)
         if self.layout is not None:
             checks.choice("layout", self.layout, LAYOUTS)
-        checks.choice("missing", self.options.get("missing", "error"), MISSING)
+        checks.choice("missing", self.options.get("missing", "error"), self.policies)
         self.channel_names: tuple[str, ...] | None = None
         self.n_channels = self.first = self.kept = 0
         self.length: int | None = None
@@ -130,6 +132,8 @@ class RecordingReader:
         if (first := next(chunks, None)) is None:
             return
         chunks, options = chain([first], chunks), self.options
+        if options.get("missing") == "keep":
+            options = options | {"missing": "error"}
         if isinstance(first, Collection):
             if not whole:
                 raise TypeError("chunks are arrays or tables, not collections; pass one collection of one series")
@@ -157,6 +161,7 @@ class RecordingReader:
 
     def _array_pieces(self, chunks: Iterator[Any], check: bool) -> Iterator[Floats]:
         time = known = 0
+        gaps = self.options.get("missing") == "keep"
         for number, chunk in enumerate(chunks):
             if np.ndim(chunk) not in (1, 2):
                 raise ValueError(
@@ -180,7 +185,7 @@ class RecordingReader:
                 piece = piece.take(chosen, axis=1) if chosen else piece
                 release_pages(part)
                 if check:
-                    _check(piece, time)
+                    _check(np.where(np.isnan(piece), 0, piece) if gaps else piece, time)
                 time += len(piece)
                 self.bar.advance(len(piece))
                 yield piece

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -84,6 +84,10 @@ class Job:
         rows, cols = block.shape
         a = self.a if rows == len(self.a) else self.a[block.rows]
         return a, a if block.upper else self.b if cols == len(self.b) else self.b[block.cols]
+
+    def task(self, block: Block) -> Callable[[], Floats]:
+        """The work of one block, which takes its own rows and columns along."""
+        return partial(compare, self.measure, *self.operands(block), block.upper)
 
     def check(self, block: Block, values: Floats) -> None:
         """Raise, naming the pair, if a distance is not a finite number."""

@@ -13,16 +13,15 @@ import math
 import os
 import pickle
 import uuid
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.types import Floats
-from mlmts_c.measures import Measure
-from mlmts_c.pairwise.job import Block, Job, compare
+from mlmts_c.pairwise.job import Block
 
 BLOCKS_PER_THREAD = 3
 MOST_RESENDS = 3
@@ -31,9 +30,18 @@ MOST_BLOCKS_PER_THREAD, RESULT_BYTES_PER_THREAD = 64, 2**25
 QUIET_SECONDS = 2.0  # before a wait for the first worker is announced
 
 
-def _compare_serially(measure: Measure, a: Any, b: Any, upper: bool) -> Floats:
+class Job(Protocol):
+    """Work that comes in blocks, each of which gives an array of about `block_shape` numbers."""
+
+    @property
+    def block_shape(self) -> tuple[int, int]: ...
+
+    def task(self, block: Block) -> Callable[[], Floats]: ...
+
+
+def _run_serially(task: Callable[[], Floats]) -> Floats:
     with using_threads(1):
-        return compare(measure, a, b, upper)
+        return task()
 
 
 class _PickledJob:
@@ -57,8 +65,7 @@ class _PickledJob:
 
 
 def _compute_block(pickled: _PickledJob, block: Block) -> Floats:
-    a, b = pickled.job.operands(block)
-    return _compare_serially(pickled.job.measure, a, b, block.upper)
+    return _run_serially(pickled.job.task(block))
 
 
 class _Pool:
@@ -71,8 +78,7 @@ class _Pool:
         return BLOCKS_PER_THREAD * (getattr(self.executor, "_max_workers", None) or os.cpu_count() or 1)
 
     def submit(self, block: Block) -> Any:
-        a, b = self.job.operands(block)
-        return self.executor.submit(_compare_serially, self.job.measure, a, b, block.upper)
+        return self.executor.submit(_run_serially, self.job.task(block))
 
     def wait(self, futures: list[Any]) -> Any:
         return concurrent.futures.wait(futures, return_when="FIRST_COMPLETED").done

@@ -1,0 +1,77 @@
+"""A recording held in memory, for the methods that compare each part of it with all the others."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mlmts_c._utils.memory import require_memory
+from mlmts_c._utils.times import kind_of
+from mlmts_c._utils.types import Floats
+from mlmts_c.collection import MISSING, Collection
+from mlmts_c.cycles.clock import Clock
+from mlmts_c.cycles.reader import RecordingReader
+
+EVERY_ROW = 2**62
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """A whole recording.
+
+    Attributes
+    ----------
+    values : (time, channel), with NaN in any gaps
+    channel_names : or None
+    clock : the samples' own rows and times
+    """
+
+    values: Floats
+    channel_names: tuple[str, ...] | None = None
+    clock: Clock = field(default_factory=Clock)
+
+    def with_channels_of(self, model: Recording, what: str) -> Recording:
+        """With the channels in the order of the model's. If either has no names, they go by position."""
+        if self.values.shape[1] != model.values.shape[1]:
+            raise ValueError(
+                f"there are {self.values.shape[1]} channel(s) in {what}, but {model.values.shape[1]} in the recording; "
+                "both must be (time, channel), with the same channels"
+            )
+        order = Collection(
+            np.arange(self.values.shape[1], dtype=np.float64)[None], np.arange(2), None, self.channel_names
+        )
+        order = order.with_channel_order(model.channel_names)
+        return Recording(self.values.take(order.values[0].astype(int), axis=1), order.channel_names, self.clock)
+
+    def followed_by(self, later: Recording) -> Recording:
+        later, clock = later.with_channels_of(self, "the new samples"), copy.copy(self.clock)
+        times, rows = later.clock.times, later.clock.rows
+        kinds = ["no times" if c.times is None else kind_of(c.times, c.zone) for c in (self.clock, later.clock)]
+        if kinds[0] != kinds[1]:
+            raise ValueError(f"the recording has {kinds[0]}, but the new samples have {kinds[1]}; pass them alike")
+        if times is not None and times[0] <= clock.times[-1]:
+            raise ValueError(
+                f"the new samples begin at {times[0]}, but the recording ends at {clock.times[-1]}; pass later ones"
+            )
+        if rows is not None or clock.rows is not None:
+            clock.rows = clock.rows_at(np.arange(len(self.values)))
+            rows = clock.rows[-1] + 1 + later.clock.rows_at(np.arange(len(later.values)))
+        clock.extend(times, rows)
+        return Recording(np.concatenate([self.values, later.values]), self.channel_names, clock)
+
+
+class _GapReader(RecordingReader):
+    policies = (*MISSING, "keep")
+
+
+def read_whole(recording: Any, **options: Any) -> Recording:
+    """Read a recording with the options of `RecordingReader`. Its NaN are kept unless `missing` says otherwise."""
+    if isinstance(recording, Recording):
+        return recording
+    options["missing"] = options.get("missing") or "keep"
+    with _GapReader(recording, **options) as reader:
+        require_memory(2 * 8 * reader.total * reader.n_channels, "the whole recording", "take a part of it")
+        return Recording(reader.read(0, EVERY_ROW), reader.channel_names, reader.clock)
