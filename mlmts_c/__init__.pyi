@@ -30,6 +30,7 @@ from .measures.paa import paa
 from .measures.ppca import ppca_reduce
 from .outliers import DistanceOutlierDetector, QCDOutlierDetector
 from .pairwise import FittedMetric, align, cdist, distance, neighbors, pdist
+from .pairwise.soft import gak_kernel, soft_dtw, soft_dtw_gradient
 from .persistence.archive import load, save
 from .preprocessing import ChannelScaler, Resampler, ZNormalizer, align_times
 from .regress.ensemble import EnsembleRegressor, RocketRegressor
@@ -77,6 +78,7 @@ __all__ = [
     "distance",
     "dunn_index",
     "features",
+    "gak_kernel",
     "load",
     "load_dataset",
     "matched_confusion",
@@ -94,6 +96,8 @@ __all__ = [
     "scan_clusters",
     "silhouette_samples",
     "silhouette_score",
+    "soft_dtw",
+    "soft_dtw_gradient",
     "write_ts",
 ]
 

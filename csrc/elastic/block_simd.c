@@ -130,7 +130,7 @@ static bool worth_pruning(const mts_elastic_job *job) {
     if (!job->nearest || s->parts > 1 || s->window.kind > MTS_WIDENED || job->b.count < 4 * (LANES + job->k))
         return false;
     int64_t n = mts_longest(&job->a), m = mts_longest(&job->b);
-    return n * window_width(&s->window, n, m) >= 600;
+    return !is_soft(s->rule) && n * window_width(&s->window, n, m) >= 600;
 }
 
 mts_status MTS_SIMD(mts_elastic_block)(const mts_run *run, const mts_elastic_job *job) {

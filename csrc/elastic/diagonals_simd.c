@@ -3,12 +3,14 @@
  * x is stored by coordinate and y likewise but backwards, so both run forwards along an anti-diagonal. Cell i of an
  * anti-diagonal is at position i + 1 of its buffer, between two cells that are border or outside the window. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels.h"
 
-enum { PAD = 2 * VEC_WIDTH + ROWS + 2 };
+enum { PAD = DIAGONAL_PAD };
 
 void diagonals_layout(diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor) {
+    buffers->table = NULL;
     buffers->x = mts_take(cursor, (n * s->width + PAD) * sizeof(real));
     buffers->y = mts_take(cursor, (PAD + m * s->width + PAD) * sizeof(real));
     for (int ahead = 0; ahead < ROWS; ahead++) {
@@ -90,7 +92,8 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
     older[0] = !refunds_first_cost(v.rule) ? 0
                : s->matrix                 ? -fmin(s->matrix[0], DBL_MAX)
                                            : -costs(v, xs, n, ys + m - 1, m, d)[0];
-    uint16_t *steps = MTS_FLOAT32 ? NULL : buffers->steps;
+    uint16_t *steps = MTS_FLOAT32 || is_soft(v.rule) ? NULL : buffers->steps;
+    real *table = buffers->table;
     cell c = {.alpha = vec_all(s->alpha), .beta = vec_all(s->beta)};
     for (int64_t k = 0, first = 0, last = 0, cells = 0; k < n + m - 1; k++) {
         first += first + rows[first].hi <= k;
@@ -127,6 +130,11 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
         if (k + 1 < n) side += border_step(v.rule, vec_all(xs[end * n + k + 1]))[0];
         current[first] = first == 0 ? top : INFINITY;
         current[last + 2] = last == k ? side : INFINITY;
+        if (is_soft(v.rule) && table) {
+            buffers->kept[k] = (kept_diagonal){table, {first, last + 1}};
+            memcpy(table, current + first, (last - first + 3) * sizeof(real));
+            table += last - first + 3;
+        }
         real *spare = older;
         older = old, old = current, current = spare;
         if ((cells += (last - first + VEC_WIDTH) * s->width) > CELLS_PER_POLL) {

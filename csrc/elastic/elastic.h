@@ -20,6 +20,9 @@
     X(MTS_ERP, "erp")                                                                                                  \
     X(MTS_MSM, "msm")                                                                                                  \
     X(MTS_TWE, "twe")                                                                                                  \
+    X(MTS_AMERCED, "amerced")                                                                                          \
+    X(MTS_SOFT, "soft")                                                                                                \
+    X(MTS_GAK, "gak")                                                                                                  \
     X(MTS_PATTERN, "pattern")
 MTS_NAMED_ENUM(mts_rule, MTS_RULES)
 
@@ -126,6 +129,12 @@ MTS_DECLARE(mts_status, mts_elastic_path, const mts_run *run, const mts_elastic_
 MTS_DECLARE(mts_status, mts_warp_onto, const mts_run *run, const mts_elastic_job *job, const mts_series *raw,
             double *sums, double *counts);
 
+/* Under a soft rule and a full or widened window, put the value of series i of a against series i of b in out[i]. A
+ * collection of one series stands at every position. If there are `gradients`, they get soft-DTW's with respect to
+ * each pair's first series, one after another. */
+MTS_DECLARE(mts_status, mts_soft_pairs, const mts_run *run, const mts_elastic_job *job, double *gradients);
+
+#define mts_soft_pairs(...) MTS_CALL(mts_soft_pairs, __VA_ARGS__)
 #define mts_elastic_block(...) MTS_CALL(mts_elastic_block, __VA_ARGS__)
 #define mts_elastic_block_float32(...) MTS_CALL(mts_elastic_block_float32, __VA_ARGS__)
 #define mts_elastic_path(...) MTS_CALL(mts_elastic_path, __VA_ARGS__)

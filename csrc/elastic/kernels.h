@@ -68,7 +68,7 @@ typedef struct {
     lane_values *y;     /* number c of point j is y[c * longest + j] */
     lane_values *row;   /* the last finished row, after its border cell */
     lane_values *lo, *hi, *lag;
-    lane_values limits; /* for lanes_sweep; 0 unless they are set */
+    lane_values limits;  /* for lanes_sweep; 0 unless they are set */
     mts_span *any, *all; /* the columns of each row that are in some lane's window, and in every lane's */
     lane_steps *steps;   /* lanes_trace: bit l says lane l came diagonally, bit LANES + l that it came from above */
     int64_t *row_start;  /* cell (i, j) is steps[row_start[i] + j] */
@@ -87,6 +87,13 @@ int64_t lanes_path(const lanes *group, int lane, int64_t n, int64_t *path);
 
 /* ---- One pair, along its anti-diagonals. ---- */
 
+enum { DIAGONAL_PAD = 2 * VEC_WIDTH + ROWS + 2 };
+
+typedef struct {
+    const real *values; /* those of rows lo - 1 .. hi, of which the first and the last are infinite */
+    mts_span rows;
+} kept_diagonal;
+
 typedef struct {
     real *x, *y, *lag[2], *diagonal[3];
     real *cost[ROWS], *earlier[ROWS]; /* of the next few anti-diagonals */
@@ -95,6 +102,8 @@ typedef struct {
      * VEC_WIDTH + l that it came from above. Row i of anti-diagonal k is cell number start[k] + i of them all. */
     uint16_t *steps;
     int64_t *start;
+    kept_diagonal *kept; /* if the caller sets these two, a soft rule keeps each anti-diagonal in the table */
+    real *table;
 } diagonals;
 
 void diagonals_layout(diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor);

@@ -120,9 +120,10 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
                 if (has_lag(v.rule)) c.lag = lag[r - j].part[p];
                 vec value = cell_value(v, &c);
                 if (traced) step |= (lane_steps)step_taken(v, &c, value, LANES) << p * VEC_WIDTH;
-                if (masked) { /* values are never negative, so a maximum with 0 or infinity does it */
+                if (masked) { /* for values that are never negative, a maximum with 0 or infinity does it */
                     vec_mask outside = (column < lo[i + r].part[p]) | (column >= hi[i + r].part[p]);
-                    value = vec_max(value, (vec)(outside & (vec_mask)vec_all(INFINITY)));
+                    value = is_soft(v.rule) ? vec_select(outside, vec_all(INFINITY), value)
+                                            : vec_max(value, (vec)(outside & (vec_mask)vec_all(INFINITY)));
                 }
                 diagonal[p] = c.left;
                 edge->left[r][p] = folded(v, traced) ? vec_min(value, c.up) : value;
@@ -209,7 +210,7 @@ MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, doub
         }
     }
     for (int64_t i = 0, cells = 0; i < x.length;) {
-        if (!traced && i + ROWS <= x.length) {
+        if (!traced && !is_soft(v.rule) && i + ROWS <= x.length) { /* one row of soft cells is work enough */
             strip(v, ROWS, false, group, x, i, &done);
             i += ROWS;
         } else {
@@ -232,7 +233,7 @@ MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, doub
 #define DEFINE(rule, cost, single)                                                                                     \
     static __attribute__((noinline)) bool sweep_##rule##cost##single(const lanes *group, points x, double limit,       \
                                                                      double *values, mts_worker *worker) {             \
-        if (!MTS_FLOAT32 && group->steps)                                                                              \
+        if (!MTS_FLOAT32 && !is_soft(rule) && group->steps)                                                            \
             return sweep((variant){rule, cost, single}, true, group, x, INFINITY, values, worker);                     \
         return sweep((variant){rule, cost, single}, false, group, x, limit, values, worker);                           \
     }

@@ -159,7 +159,7 @@ mts_status nearest_block(const mts_run *run, const mts_elastic_job *job, const i
     const mts_elastic *s = job->settings;
     plan p = {job, b_order, mts_longest(&job->a), mts_longest(&job->b), .shortest = mts_length(&job->b, b_order[0])};
     bool separable = s->cost == MTS_SQUARED || s->cost == MTS_MANHATTAN || s->coordinates == 1;
-    p.bounded = (s->rule == MTS_SYMMETRIC1 || s->rule == MTS_SYMMETRIC2) && separable;
+    p.bounded = (s->rule == MTS_SYMMETRIC1 || s->rule == MTS_SYMMETRIC2 || s->rule == MTS_AMERCED) && separable;
     /* With fewer queries than threads, the threads share each query's candidates. */
     p.per_chunk = mts_ceil_div(job->b.count, mts_ceil_div(run->threads, job->a.count));
     p.chunks = mts_ceil_div(job->b.count, p.per_chunk);

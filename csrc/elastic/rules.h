@@ -2,13 +2,16 @@
  *
  * A further elastic measure is a line in MTS_RULES (elastic.h), a case in cell_value, its border and lag if it has
  * them, and a line in EACH_VARIANT (variants.h).
- * A rule must be a minimum over its three predecessors and never decrease along a path: paths are read off by
- * offering it one predecessor at a time, and early abandoning relies on the growth. */
+ * Unless it `is_soft`, a rule must be a minimum over its three predecessors and never decrease along a path: paths are
+ * read off by offering it one predecessor at a time, and early abandoning relies on the growth. */
 #ifndef MTS_RULES_H
 #define MTS_RULES_H
 
 #include "simd.h"
 #include "variants.h"
+#if !MTS_FLOAT32
+#include "soft.h"
+#endif
 
 /* a + b, and a - b, to the same bits but on the multiplier. On AMD processors additions compete with minima for two
  * ports, while the multiplier's two would stand idle. The compiler must not see that the factor is 1. */
@@ -43,6 +46,9 @@ MTS_INLINE bool reads_only_least(mts_rule rule) {
     return rule == MTS_SYMMETRIC1 || rule == MTS_WEIGHTED || rule == MTS_FRECHET || rule == MTS_TIMED_FRECHET ||
            rule == MTS_SUMMED_FRECHET;
 }
+
+/* Whether the rule sums over all paths (soft.h). Its values can fall and be negative, and it has no best path. */
+MTS_INLINE bool is_soft(mts_rule rule) { return !MTS_FLOAT32 && (rule == MTS_SOFT || rule == MTS_GAK); }
 
 MTS_INLINE bool has_second(mts_rule rule) { return rule == MTS_MSM; }
 
@@ -112,6 +118,10 @@ MTS_INLINE vec cell_value(variant v, const cell *c) {
     case MTS_TWE: /* a point is followed by the one before it, and by the cost of deleting it */
         return vec_min(vec_min(c->diagonal + (c->cost + c->earlier_cost + c->lag), add_aside(c->left, c->y_last)),
                        c->up + c->x_last);
+    case MTS_AMERCED: /* a step off the diagonal costs alpha more */
+        return plus_cost(v, c, vec_min(c->diagonal, add_aside(vec_min(c->left, c->up), c->alpha)));
+    case MTS_SOFT: /* alpha turns a cost into a power of 2, and beta turns the last logarithm back */
+    case MTS_GAK: BY_REAL(return soft_cell(v.rule == MTS_GAK, c->cost * c->alpha, c->diagonal, c->up, c->left), break);
     case MTS_PATTERN: break; /* it has a kernel of its own, and is no variant */
     }
     __builtin_trap();
@@ -149,6 +159,9 @@ static inline double norm_divisor(mts_norm norm, int64_t n, int64_t m) {
 
 /* From the value of the last cell to the distance. */
 static inline double finished(const mts_elastic *s, double value, int64_t n, int64_t m) {
+#if !MTS_FLOAT32
+    if (is_soft(s->rule)) return s->beta * soft_logarithm(value);
+#endif
     if (s->normalize) value /= norm_divisor(s->norm, n, m);
     return s->root ? sqrt(value) : value;
 }

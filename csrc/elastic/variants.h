@@ -3,6 +3,7 @@
 #define MTS_VARIANTS_H
 
 #include "elastic.h"
+#include "real.h"
 
 /* What a kernel is compiled for. `single` means one coordinate, where three of the costs are the same. */
 typedef struct {
@@ -27,7 +28,10 @@ typedef struct {
     DO(MTS_EDIT, MTS_SQUARED, 1) DO(MTS_EDIT, MTS_SQUARED, 0)          \
     DO(MTS_ERP, MTS_MANHATTAN, 1) DO(MTS_ERP, MTS_EUCLIDEAN, 0)        \
     DO(MTS_MSM, MTS_MANHATTAN, 1)                                      \
-    DO(MTS_TWE, MTS_MANHATTAN, 1) DO(MTS_TWE, MTS_EUCLIDEAN, 0)
+    DO(MTS_TWE, MTS_MANHATTAN, 1) DO(MTS_TWE, MTS_EUCLIDEAN, 0)        \
+    DO(MTS_AMERCED, MTS_SQUARED, 1) DO(MTS_AMERCED, MTS_SQUARED, 0)    \
+    BY_REAL(DO(MTS_SOFT, MTS_SQUARED, 1) DO(MTS_SOFT, MTS_SQUARED, 0)  \
+            DO(MTS_GAK, MTS_SQUARED, 1) DO(MTS_GAK, MTS_SQUARED, 0), )
 /* clang-format on */
 
 #define VARIANT_CODE(rule, cost, single) ((rule) * 16 + (cost) * 2 + (single))

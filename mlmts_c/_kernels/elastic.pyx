@@ -45,6 +45,7 @@ cdef extern from "elastic/elastic.h" nogil:
                                 int64_t *steps)
     mts_status mts_warp_onto(const mts_run *run, const mts_elastic_job *job, const mts_series *raw, double *sums,
                              double *counts)
+    mts_status mts_soft_pairs(const mts_run *run, const mts_elastic_job *job, double *gradients)
 
 
 cdef extern from "elastic/variants.h":
@@ -104,6 +105,18 @@ cdef class Recurrence:
         with nogil:
             status = mts_elastic_block(&run, &job)
         check(status)
+
+    def pairs(self, double[:, ::1] gradients=None):
+        """A soft rule's value for the series at each position of a and b; see mts_soft_pairs."""
+        cdef mts_elastic_job job = self.job
+        cdef mts_run run = current_run()
+        cdef double[::1] values = np.empty(max(job.a.count, job.b.count))
+        cdef double *rows = NULL if gradients is None else &gradients[0, 0]
+        job.out = &values[0]
+        with nogil:
+            status = mts_soft_pairs(&run, &job, rows)
+        check(status)
+        return values.base
 
     def paths(self):
         """For each part, the (steps, 2) path between the first series of each collection; and their distance."""

@@ -35,6 +35,8 @@ class KMeans(LloydClusterer):
     average : "auto" takes the first of these that suits the metric.
         "dba", for elastic metrics: DTW barycenter averaging. Lengths may differ; a centre takes the median length of
         its first members.
+        "soft", for "soft_dtw": the barycenter of `prototype`, with lengths as for "dba". The metric's divergence
+        is a square already, so `inertia_` sums the divergences themselves, and `transform` gives their roots.
         "shape", for "sbd": as in `KShape`.
         "mean", for lock-step metrics, and for any other on request: the mean at each time.
         "features", for metrics that are the Euclidean distance between features: k-means on those. The centres are
@@ -45,6 +47,7 @@ class KMeans(LloydClusterer):
     max_iter, tol : a run ends once an iteration changes no label and lowers the inertia by less than the share `tol`,
         or after three in a row that lower it by less.
     dba_steps : the most DBA steps in each iteration. With 30, an iteration equals one of tslearn's `TimeSeriesKMeans`.
+        Under "soft", a step is up to ten iterations of L-BFGS.
 
     Attributes
     ----------

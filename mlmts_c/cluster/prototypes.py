@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from mlmts_c._utils import checks
 from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.types import Floats
 from mlmts_c.cluster.lloyd import lloyd
-from mlmts_c.cluster.restarts import warn_unless_converged
+from mlmts_c.cluster.restarts import Run, warn_unless_converged
 from mlmts_c.cluster.spaces import space_of, typical_length
 from mlmts_c.collection import Collection
 from mlmts_c.inputs import as_collection, as_matching
@@ -19,7 +20,8 @@ from mlmts_c.pairwise import FittedMetric
 from mlmts_c.pairwise.distances import ComputedDistances
 from mlmts_c.preprocessing import resample
 
-METHODS = ("auto", "mean", "medoid", "dba", "shape")
+METHODS = ("auto", "mean", "medoid", "dba", "soft", "shape")
+DEFAULT_METRICS = {"soft": "soft_dtw", "shape": "sbd"}
 START_SAMPLE = 32
 
 
@@ -42,19 +44,21 @@ def prototype(
     method : "mean": the mean at each time, of the series resampled to one length.
         "medoid": the series with the least sum of distances from the others; of equals, the earliest.
         "dba": the series with a locally least sum of squared elastic distances (Petitjean et al., 2011).
+        "soft": the series with a locally least sum of plain `soft_dtw` values (Cuturi and Blondel, 2017), which is
+        smooth. From the same start it is tslearn's `softdtw_barycenter`.
         "shape": k-Shape's centre.
-        "auto": whichever of "dba", "shape" and "mean" suits the metric, and otherwise "medoid".
-    metric, params : as in `pdist`; by default "dtw", or "sbd" for "shape"
+        "auto": whichever of "dba", "soft", "shape" and "mean" suits the metric, and otherwise "medoid".
+    metric, params : as in `pdist`; by default "dtw", "soft_dtw" for "soft" and "sbd" for "shape"
     length : of an average; by default that of `init`, or the series' median length
-    init : where "dba" and "shape" start; by default the medoid of 32 series spread evenly over X
+    init : where "dba", "soft" and "shape" start; by default the medoid of 32 series spread evenly over X
     max_iter, tol : they end when an iteration lowers the sum of squares by less than the share `tol`, or with a
-        `ConvergenceWarning` after `max_iter` iterations
+        `ConvergenceWarning` after `max_iter` iterations. For "soft" it is a share of all that has been gained.
 
     >>> prototype([[0, 2, 0, 0], [0, 0, 4, 0]], "dba").ravel()
     array([0., 3., 0., 0.])
     """
     X, method = as_collection(X), checks.choice("method", method, METHODS)
-    measure = get_measure(("sbd" if method == "shape" else "dtw") if metric is None else metric, **params)
+    measure = get_measure(DEFAULT_METRICS.get(method, "dtw") if metric is None else metric, **params)
     if method == "auto":
         method = next((name for name in measure.averages if name in METHODS), "medoid")
     if (init is not None and method in ("mean", "medoid")) or (length is not None and method == "medoid"):
@@ -73,11 +77,16 @@ def prototype(
             init = _medoid(X[:: -(-len(X) // START_SAMPLE)], measure)
         start = space.checked_centres(resample(as_matching([init], X.n_channels, X.channel_names), length))
         space.require_room(X, len(start[0]))
-        points = space.points(X)
         max_iter, tol = checks.integer("max_iter", max_iter, 1), checks.number("tol", tol, 0, 1)
-        run = lloyd(space, points, space.assign(points, start), max_iter, tol)
+        if method == "soft":  # it minimises another sum than that of the metric's distances
+            centre, converged = space.measure.barycenter(start[0], X, max_iter, tol)
+            run = Run(math.nan, max_iter, converged, None)
+        else:
+            points = space.points(X)
+            run = lloyd(space, points, space.assign(points, start), max_iter, tol)
+            centre = run.model.centres[0]
     warn_unless_converged("prototype", run)
-    return run.model.centres[0]
+    return centre
 
 
 def _medoid(X: Collection, measure: Measure) -> Floats:

@@ -17,14 +17,16 @@ from mlmts_c.cluster.assignment import Assignment, Centres
 from mlmts_c.collection import Collection, offsets_of
 from mlmts_c.inputs import as_matching, as_series
 from mlmts_c.measures import Arrays, FeatureMeasure, Measure
+from mlmts_c.measures.base import all_equal
 from mlmts_c.measures.euclidean import sum_of_norms
 from mlmts_c.pairwise.fitted import matrix_of
 from mlmts_c.pairwise.job import Job
 from mlmts_c.preprocessing import resample, z_normalize
 
-AVERAGES = ("auto", "mean", "dba", "shape", "features")
+AVERAGES = ("auto", "mean", "dba", "soft", "shape", "features")
 SHORT_POINT, FEW_OPERATIONS = 32, 1024  # up to this size, and this size times k, bounds cost more than they spare
 POWER_ROUNDS, POWER_STEPS, POWER_TOLERANCE = 40, 5, 1e-6
+SOFT_ITERATIONS_PER_STEP, SOFT_TOLERANCE = 10, 1e-3
 
 
 @dataclass
@@ -187,6 +189,24 @@ class WarpedSpace(Space):
         return centre
 
 
+class SoftSpace(WarpedSpace):
+    """Soft-DTW barycenters (Cuturi and Blondel, 2017). The distances are the roots of the divergences, which are
+    squares already."""
+
+    def require_room(self, X: Collection, length: int) -> None:
+        self.measure.require_tables(length, X.lengths)
+
+    def distances(self, points: Arrays, centres: Sequence[Floats]) -> Floats:
+        divergences = super().distances(points, centres)
+        return np.sqrt(divergences, out=divergences)
+
+    def _average(self, points: Arrays, members: Ints, centre: Floats) -> Floats:
+        series = points.parts[0][members]
+        if series.length == len(centre) and all_equal(series, series[0]):
+            return series[0].copy()
+        return self.measure.barycenter(centre, series, SOFT_ITERATIONS_PER_STEP * self.steps, SOFT_TOLERANCE)[0]
+
+
 class ShapeSpace(Space):
     """k-Shape's extraction (Paparrizos and Gravano, 2015): shift the members to the centre, then take, channel by
     channel, the z-normalised shape with the largest sum of squared correlations with them."""
@@ -260,7 +280,7 @@ def typical_length(lengths: Ints) -> int:
 def space_of(measure: Measure, average: str, steps: int) -> Space:
     """The space of an average, which "auto" picks, under a measure that is yet to be fitted."""
     mean = EuclideanSpace if measure.sums_channel_norms else MeanSpace
-    known = {"dba": WarpedSpace, "shape": ShapeSpace, "mean": mean, "features": FeatureSpace}
+    known = {"dba": WarpedSpace, "soft": SoftSpace, "shape": ShapeSpace, "mean": mean, "features": FeatureSpace}
     on_request = ["mean", *["features"] * isinstance(measure, FeatureMeasure)]
     spaces: dict[str, type[Space]] = {name: known[name] for name in (*measure.averages, *on_request)}
     best = next(iter(measure.averages), None)

@@ -59,8 +59,8 @@ class Measure:
     uses_blas: ClassVar[bool] = True
     allows_nan: ClassVar[bool] = False  # otherwise a distance that is not finite is an error
     has_path: ClassVar[bool] = False  # `path` aligns two series
-    # The averages that suit it, the best first: "dba" calls `barycenter_step`, and "shape" calls `shifts`; "mean" is
-    # the mean at each time, and "features" the mean of features whose Euclidean distance this is.
+    # The averages that suit it, the best first: "dba" calls `barycenter_step`, "soft" `barycenter` and "shape"
+    # `shifts`; "mean" is the mean at each time, and "features" the mean of features whose Euclidean distance this is.
     averages: ClassVar[tuple[str, ...]] = ()
     peak_copies: ClassVar[Copies] = Copies()  # while it is fitted and represents the series
     # Shortcuts

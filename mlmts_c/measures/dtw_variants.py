@@ -1,4 +1,4 @@
-"""Derivative DTW, weighted DTW and FastDTW."""
+"""Derivative DTW, weighted DTW, amerced DTW and FastDTW."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from mlmts_c._utils.memory import Copies
 from mlmts_c.collection import Collection
 from mlmts_c.measures.elastic import Averaging, Elastic, Windowed
 from mlmts_c.measures.invariances import OF_DIFFERENCES, invariant_to
+from mlmts_c.measures.spread import typical_variance
 
 _PLAIN_DTW = {"rule": "symmetric1", "cost": "sqeuclidean", "root": True}
 
@@ -73,6 +74,48 @@ class WeightedDTW(Averaging):
                 f"to compute with; use g below {2 * most / longest:.2g}"
             )
         return _PLAIN_DTW | {"rule": "weighted", "weights": 1 / (1 + np.exp(exponents))}
+
+
+@dataclass
+class AmercedDTW(Averaging):
+    """DTW with a penalty for each step that warps (Herrmann and Webb, 2023).
+
+    D = √(min over paths of Σ ‖x_i − y_j‖² + ω k), where k counts the path's steps that are not diagonal. It runs from
+    "dtw" at ω = 0 to a lock-step distance for a large ω. Given the same penalty, it is the root of aeon's
+    `adtw_distance`.
+
+    Parameters
+    ----------
+    window, max_slope : as in "dtw".
+    warp_penalty : ω, in the data's unit squared. By default it is Σ s_j², where s_j is the median of the fitted series'
+        standard deviations in channel j. For one z-normalised channel that is 1, as in aeon.
+    """
+
+    warp_penalty: float | None = None
+    name = "adtw"
+    invariances = OF_DIFFERENCES
+    fits_one_series = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.warp_penalty is not None:
+            self.warp_penalty = checks.number("warp_penalty", self.warp_penalty, 0)
+
+    @property
+    def fitted(self) -> bool:
+        return self.warp_penalty is None
+
+    @property
+    def degree(self) -> int | None:
+        return None if self.warp_penalty else 1
+
+    def _fit(self, X: Collection) -> None:
+        if self.fitted:
+            self.warp_penalty_ = typical_variance(X)
+
+    def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
+        penalty = self.warp_penalty_ if self.warp_penalty is None else self.warp_penalty
+        return _PLAIN_DTW | {"rule": "amerced", "alpha": penalty}
 
 
 @dataclass

@@ -63,7 +63,8 @@ class Elastic(Measure):
     def _recurrence(self, a: Collection, b: Collection, **more: Any) -> Recurrence:
         d = self.n_channels_
         parts, coordinates = (d, 1) if self.per_channel else (1, d)
-        return Recurrence(a, b, parts=parts, coordinates=coordinates, window=self._window(), **self._rule(a, b), **more)
+        more.setdefault("window", self._window())
+        return Recurrence(a, b, parts=parts, coordinates=coordinates, **self._rule(a, b), **more)
 
     def _window(self) -> tuple[str | None, float, float]:
         """The kind, the radius and the slope."""

@@ -42,3 +42,13 @@ def typical_radius(X: Collection) -> float:
             squares = np.sort(np.einsum("ndt,ndt->nt", deviations, deviations))
             radii.append(squares[np.arange(len(squares)), length - 1 - np.count_nonzero(squares, axis=1) // 4])
     return float(_median_of_positive(np.sqrt(np.concatenate(radii))))
+
+
+def typical_variance(X: Collection) -> float:
+    """The sum over the channels of the squares of `typical_deviations`: the unit of a squared Euclidean cost."""
+    return float(np.square(typical_deviations(X)).sum())
+
+
+def pooled_radius(X: Collection) -> float:
+    """The radius of all points together, which also counts the differences in level among the series."""
+    return typical_radius(Collection.unchecked(X.values, X.offsets[[0, -1]]))

@@ -28,6 +28,7 @@ CLASSES_OF = FUNCTIONS_OF + _under(
 )
 OTHERS = {
     "mlmts_c.pairwise.fitted:FittedMetric",
+    "mlmts_c.pairwise.soft:gak_kernel",
     "sklearn.utils._bunch:Bunch",
     "scipy.sparse._csr:csr_matrix",
     "scipy.sparse._csr:csr_array",

@@ -28,6 +28,7 @@ VARIANTS = [
     ("spectral", {"method": "chernoff_divergence"}),
     ("hwl", {"standardize": False}),
     ("zagorecki", {"standardize": False}),
+    ("adtw", {"warp_penalty": 1}),
     ("lcss", {"epsilon": 1}),
     ("msm", {"c": 1}),
     ("msm", {"c": 0}),

@@ -82,8 +82,8 @@ def repeated_patterns(kind, rng):
 
 
 MADE_FOR = {
-    shapes: "euclidean minkowski manhattan chebyshev pearson spearman kendall dft dwt sax pca_scores 2dsvd swmd",
-    warped_shapes: "dtw dtw_independent ddtw wdtw fastdtw mahalanobis_dtw frechet erp msm twe",
+    shapes: "euclidean minkowski manhattan chebyshev pearson spearman kendall dft dwt sax pca_scores 2dsvd swmd gak",
+    warped_shapes: "dtw dtw_independent ddtw wdtw adtw soft_dtw fastdtw mahalanobis_dtw frechet erp msm twe",
     shifted_shapes: "sbd",
     shapes_with_spikes: "lcss edr",
     dynamics: "cor acf spectral modwt var var_test qcf qcd",

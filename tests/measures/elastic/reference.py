@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -130,6 +131,59 @@ def table(x, y, cell, x_border=None, y_border=None, **window):
     return D[-1, -1]
 
 
+def adtw(x, y, warp_penalty, **window):
+    def cell(i, j, diagonal, up, left):
+        return ((x[i] - y[j]) ** 2).sum() + min(diagonal, up + warp_penalty, left + warp_penalty)
+
+    return math.sqrt(table(x, y, cell, **window))
+
+
+def soft_minimum(cost, gamma, **window):
+    def cell(i, j, *before):
+        least = min(before)
+        return cost[i, j] + least - gamma * math.log(sum(math.exp((least - value) / gamma) for value in before))
+
+    return table(cost, cost.T, cell, **window)
+
+
+def soft_value(x, y, gamma, **window):
+    return soft_minimum(cost_matrix(x, y), gamma, **window)
+
+
+def soft_gradient(x, y, gamma, **window):
+    """The mean of the gradients of all paths, listed one by one, with the weights exp(-cost / gamma)."""
+    cost, gradient = cost_matrix(x, y), np.zeros(x.shape)
+    paths = {(0, 0): [[(0, 0)]]}
+    for i, j in list(product(range(len(x)), range(len(y))))[1:]:
+        before = [path for cell in [(i - 1, j - 1), (i - 1, j), (i, j - 1)] for path in paths.get(cell, [])]
+        paths[i, j] = [[*path, (i, j)] for path in before] if allowed(i, j, len(x), len(y), **window) else []
+    whole = paths[len(x) - 1, len(y) - 1]
+    weights = np.exp([-sum(cost[cell] for cell in path) / gamma for path in whole])
+    for path, weight in zip(whole, weights / weights.sum(), strict=True):
+        i, j = np.transpose(path)
+        np.add.at(gradient, i, 2 * weight * (x[i] - y[j]))
+    return gradient
+
+
+def divergence(value, x, y, window=None, max_slope=None):
+    own = pair = {"window": window, "max_slope": max_slope}
+    if gap := abs(len(x) - len(y)):
+        own = {"window": None if window is None else window + gap}
+    return value(x, y, **pair) - (value(x, x, **own) + value(y, y, **own)) / 2
+
+
+def soft_dtw(x, y, gamma, **window):
+    return divergence(partial(soft_value, gamma=gamma), x, y, **window)
+
+
+def gak(x, y, sigma, **window):
+    def minus_log_kernel(x, y, **window):
+        exponent = cost_matrix(x, y) / (2 * sigma**2)
+        return soft_minimum(exponent + np.log(2 - np.exp(-exponent)), 1, **window)
+
+    return divergence(minus_log_kernel, x, y, **window)
+
+
 def frechet(x, y, time_scale=0, combine="max", **window):
     def cell(i, j, *before):
         cost = math.hypot(time_scale * (i - j), x[i, 0] - y[j, 0])
@@ -195,6 +249,7 @@ DISTANCES = {
     "dtw_independent": by_channel(dtw),
     "ddtw": ddtw,
     "wdtw": wdtw,
+    "adtw": adtw,
     "mahalanobis_dtw": mahalanobis_dtw,
     "frechet": by_channel(frechet),
     "lcss": lcss,

@@ -70,6 +70,7 @@ def test_dtw_equals_tslearn(lengths, rng):
 AS_IN_AEON = {
     "dtw": {},
     "wdtw": {},
+    "adtw": {"warp_penalty": 0.7},
     "lcss": {"epsilon": 1.0},
     "edr": {"epsilon": 1.0},
     "erp": {"g": 0.3},

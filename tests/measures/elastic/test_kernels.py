@@ -17,6 +17,7 @@ RULES = [
     ("dtw_independent", {"step_pattern": "symmetric2", "normalize": True}),
     ("ddtw", {}),
     ("wdtw", {"g": 0.3}),
+    ("adtw", {"warp_penalty": 0.4}),
     ("frechet", {}),
     ("frechet", {"combine": "sum"}),
     ("frechet", {"time_scale": 0.4}),

@@ -34,7 +34,7 @@ def test_the_path_has_the_distance_both_ways(n, m, window, rng, isa):
     )
 
 
-@pytest.mark.parametrize("metric", ["ddtw", "wdtw", "fastdtw", "lcss", "edr", "erp", "twe", "mahalanobis_dtw"])
+@pytest.mark.parametrize("metric", ["ddtw", "wdtw", "adtw", "fastdtw", "lcss", "edr", "erp", "twe", "mahalanobis_dtw"])
 def test_every_elastic_metric_aligns(metric, rng):
     x, y = rng.normal(size=(40, 2)), rng.normal(size=(31, 2))
     distance, path = mts.align(x, y, metric)

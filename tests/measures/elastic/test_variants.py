@@ -26,7 +26,7 @@ def test_a_rule_and_a_cost_give_distances_or_an_error(rule, count, coordinates, 
             assert f"no kernel is compiled for the rule '{rule}' with the cost '{cost}'" in str(error)
         else:
             kernel.fill(out := np.full((count, count), np.nan))
-            assert np.isfinite(out).all() and out[0, 1] > 0
+            assert np.isfinite(out).all() and out[0, 1] > (out[0, 0] + out[1, 1]) / 2 + 1e-3
             compiled.append(cost)
     assert compiled or coordinates > 1
     assert ("canberra" in compiled) == (rule == "pattern")
