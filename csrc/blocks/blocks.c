@@ -22,13 +22,13 @@ int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bo
     return -1;
 }
 
-void mts_store_condensed(const mts_block *block, int64_t n, double *condensed) {
+void mts_store_condensed(const mts_block *block, int64_t n, void *condensed, size_t size) {
     for (int64_t r = 0; r < block->rows; r++) {
         int64_t i = block->first_row + r, skipped = mts_max(0, i + 1 - block->first_col);
         if (skipped >= block->cols) break;
         int64_t position = i * (2 * n - i - 1) / 2 + (block->first_col + skipped - i - 1);
-        memcpy(condensed + position, block->values + r * block->cols + skipped,
-               (block->cols - skipped) * sizeof(double));
+        memcpy((char *)condensed + position * size, (const char *)block->values + (r * block->cols + skipped) * size,
+               (block->cols - skipped) * size);
     }
 }
 

@@ -12,8 +12,9 @@ typedef struct {
 /* The flat position of the first entry that is not finite, or -1. With `upper`, only right of the diagonal. */
 int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bool upper);
 
-/* Copy the entries with row < column into the condensed matrix of n series. */
-void mts_store_condensed(const mts_block *block, int64_t n, double *condensed);
+/* Copy the entries with row < column into the condensed matrix of n series. Here the numbers of both may be of any
+ * one size. */
+void mts_store_condensed(const mts_block *block, int64_t n, void *condensed, size_t size);
 
 /* mirrored = the transpose of the block. They may be the same square: then its upper triangle is copied to the lower
  * one, and its diagonal is cleared. */

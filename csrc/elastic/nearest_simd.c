@@ -10,7 +10,7 @@
 
 #include "kernels.h"
 
-#define SLACK (1 + BY_REAL(1e-9, 1e-2))
+#define SLACK (1 + BY_REAL(1e-9, 2e-2))
 
 typedef struct {
     const mts_elastic_job *job;

@@ -33,11 +33,18 @@ MTS_DECLARE(mts_status, mts_reduce_lines_float32, const mts_run *run, const mts_
 
 enum { MTS_STRIPED_WIDTH = 32 };
 
+static inline bool is_thin(const mts_lockstep_job *job) {
+    return mts_min(job->rows, job->cols) < 6 && job->width >= MTS_STRIPED_WIDTH;
+}
+
 /* Sums are taken of the differences themselves. Nothing cancels, so near-duplicates on a large offset keep their
  * digits. Both kernels add in the order that tiles.h lays down, so blocks and threads never change a bit. */
 static inline mts_status mts_lockstep(const mts_run *run, const mts_lockstep_job *job) {
-    bool thin = mts_min(job->rows, job->cols) < 6 && job->width >= MTS_STRIPED_WIDTH;
-    return thin ? MTS_PICK(mts_reduce_lines, run->isa)(run, job) : MTS_PICK(mts_reduce_panels, run->isa)(run, job);
+    return is_thin(job) ? MTS_CALL(mts_reduce_lines, run, job) : MTS_CALL(mts_reduce_panels, run, job);
+}
+
+static inline mts_status mts_lockstep_float32(const mts_run *run, const mts_lockstep_job *job) {
+    return is_thin(job) ? MTS_CALL(mts_reduce_lines_float32, run, job) : MTS_CALL(mts_reduce_panels_float32, run, job);
 }
 
 /* Turn the largest absolute differences, which `out` holds, into p-norms of the differences. */

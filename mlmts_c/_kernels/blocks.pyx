@@ -1,3 +1,4 @@
+from cython cimport floating
 from libc.stdint cimport int64_t
 
 from .runtime cimport check, current_run, mts_run, mts_status
@@ -8,7 +9,7 @@ cdef extern from "blocks/blocks.h" nogil:
         const double *values
         int64_t rows, cols, first_row, first_col
     int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bint upper)
-    void mts_store_condensed(const mts_block *block, int64_t n, double *condensed)
+    void mts_store_condensed(const mts_block *block, int64_t n, void *condensed, size_t size)
     mts_status mts_mirror(const mts_run *run, const mts_block *block, double *mirrored)
     mts_status mts_keep_nearest(const mts_run *run, const mts_block *block, int64_t k, bint skip_self,
                                 double *distances, int64_t *positions)
@@ -21,11 +22,12 @@ def find_non_finite(const double[:, ::1] values, bint upper=False):
     return None if position < 0 else divmod(position, values.shape[1])
 
 
-def store_condensed(const double[:, ::1] values, int64_t first_row, int64_t first_col, int64_t n,
-                    double[::1] condensed):
-    cdef mts_block block = mts_block(&values[0, 0], values.shape[0], values.shape[1], first_row, first_col)
+def store_condensed(const floating[:, ::1] values, int64_t first_row, int64_t first_col, int64_t n,
+                    floating[::1] condensed):
+    cdef const double *start = <const double *>&values[0, 0]
+    cdef mts_block block = mts_block(start, values.shape[0], values.shape[1], first_row, first_col)
     with nogil:
-        mts_store_condensed(&block, n, &condensed[0])
+        mts_store_condensed(&block, n, &condensed[0], sizeof(floating))
 
 
 def mirror(const double[:, ::1] values, double[:, ::1] mirrored):

@@ -41,6 +41,7 @@ cdef extern from "elastic/elastic.h" nogil:
         int64_t k
         const double *column_limits
     mts_status mts_elastic_block(const mts_run *run, const mts_elastic_job *job)
+    mts_status mts_elastic_block_float32(const mts_run *run, const mts_elastic_job *job)
     mts_status mts_elastic_path(const mts_run *run, const mts_elastic_job *job, int64_t part, int64_t *path,
                                 int64_t *steps)
     mts_status mts_warp_onto(const mts_run *run, const mts_elastic_job *job, const mts_series *raw, double *sums,
@@ -132,6 +133,22 @@ cdef class Recurrence:
             check(status)
             found.append(np.asarray(path)[:steps][::-1].copy())
         return found, distance
+
+    def fill_float32(self, const float[:, ::1] a, const float[:, ::1] b, double[:, ::1] out, bint upper,
+                     const double[:, ::1] nearest=None, const double[::1] column_limits=None):
+        """As `fill`, with these in place of the two collections' values, for a rule that has a float32 kernel. It
+        takes both of the last two arguments, or neither."""
+        cdef mts_elastic_job job = self.job
+        cdef mts_run run = current_run()
+        if a.size != self.held[0].values.size or b.size != self.held[1].values.size:
+            raise ValueError("the rounded values must have the shape of the collections' own")
+        job.a.values, job.b.values = <const double *>&a[0, 0], <const double *>&b[0, 0]
+        job.out, job.upper = &out[0, 0], upper
+        if nearest is not None:
+            job.nearest, job.k, job.column_limits = &nearest[0, 0], nearest.shape[1], &column_limits[0]
+        with nogil:
+            status = mts_elastic_block_float32(&run, &job)
+        check(status)
 
     def warp_onto(self, members):
         """The sums (time, channel) and counts (time, part) of the `members` matched with each time of the first

@@ -1,6 +1,6 @@
 from typing import Literal
 
-from mlmts_c._utils.types import Floats
+from mlmts_c._utils.types import Floats, Floats32
 
 def reduce_rows(
     a: Floats,
@@ -11,5 +11,8 @@ def reduce_rows(
     upper: bool = False,
     accumulate: bool = False,
     root: bool = False,
+) -> None: ...
+def reduce_rows_float32(
+    a: Floats32, b: Floats32, out: Floats32, reduction: str, *, upper: bool = False, root: bool = False
 ) -> None: ...
 def p_norms(a: Floats, b: Floats, out: Floats, p: float, *, upper: bool = False) -> None: ...

@@ -16,21 +16,28 @@ cdef extern from "lockstep/lockstep.h" nogil:
         mts_reduction reduction
         bint upper, accumulate, root
     mts_status mts_lockstep(const mts_run *run, const mts_lockstep_job *job)
+    mts_status mts_lockstep_float32(const mts_run *run, const mts_lockstep_job *job)
     mts_status mts_p_norms(const mts_run *run, const mts_lockstep_job *job, double p)
 
 
 REDUCTIONS = names_of(mts_reduction_names())
 
 
-cdef mts_lockstep_job job_of(const double[:, :] a, const double[:, :] b, double[:, :] out, reduction, bint upper,
+ctypedef fused number:
+    double
+    float
+
+
+cdef mts_lockstep_job job_of(const number[:, :] a, const number[:, :] b, number[:, :] out, reduction, bint upper,
                              bint accumulate, bint root) except *:
+    cdef Py_ssize_t size = sizeof(number)
     if a.shape[1] != b.shape[1] or out.shape[0] != a.shape[0] or out.shape[1] != b.shape[0]:
         raise ValueError("the shapes of a, b and out do not agree")
-    if (a.shape[1] > 1 and (a.strides[1] != 8 or b.strides[1] != 8)) or (out.shape[1] > 1 and out.strides[1] != 8):
+    if (a.shape[1] > 1 and not a.strides[1] == b.strides[1] == size) or (out.shape[1] > 1 and out.strides[1] != size):
         raise ValueError("the rows of a, b and out must be contiguous")
     return mts_lockstep_job(
-        &a[0, 0], &b[0, 0], &out[0, 0], a.shape[0], b.shape[0], a.shape[1],
-        a.strides[0] // 8, b.strides[0] // 8, out.strides[0] // 8,
+        <const double *>&a[0, 0], <const double *>&b[0, 0], <double *>&out[0, 0], a.shape[0], b.shape[0], a.shape[1],
+        a.strides[0] // size, b.strides[0] // size, out.strides[0] // size,
         <mts_reduction>value_of(REDUCTIONS, reduction), upper, accumulate, root,
     )
 
@@ -43,6 +50,16 @@ def reduce_rows(const double[:, :] a, const double[:, :] b, double[:, :] out, re
     cdef mts_run run = current_run()
     with nogil:
         status = mts_lockstep(&run, &job)
+    check(status)
+
+
+def reduce_rows_float32(const float[:, :] a, const float[:, :] b, float[:, :] out, reduction, *,
+                        bint upper=False, bint root=False):
+    """As `reduce_rows`, for "squares", "absolutes" and "largest"."""
+    cdef mts_lockstep_job job = job_of(a, b, out, reduction, upper, False, root)
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_lockstep_float32(&run, &job)
     check(status)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,10 +55,10 @@ def threads_that_fit(bytes_each: int, threads: int) -> int:
     return threads
 
 
-def allocate(shape: tuple[int, ...], what: str, *cures: Cure | str) -> Floats:
-    """An uninitialised float64 array, or a MemoryError that gives its size and the `cures`."""
-    require_memory(8 * math.prod(shape), what, *cures)
-    return np.empty(shape)
+def allocate(shape: tuple[int, ...], what: str, *cures: Cure | str, dtype: Any = np.float64) -> Floats:
+    """An uninitialised array, or a MemoryError that gives its size and the `cures`."""
+    require_memory(np.dtype(dtype).itemsize * math.prod(shape), what, *cures)
+    return np.empty(shape, dtype)
 
 
 runtime.guard_scratch(threads_that_fit, UNCHECKED_BYTES)

@@ -66,6 +66,7 @@ class NeighborsEstimator(SeriesEstimator):
         distances, positions = self.kneighbors(X)
         if self.weights != "distance":
             return positions, None
+        distances = distances.astype(np.float64, copy=False)
         nearest = distances[:, :1]
         return positions, np.divide(nearest, distances, out=np.ones_like(distances), where=distances > nearest)
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlmts_c._kernels.clustering import submatrix
+from mlmts_c._utils.types import Ints
 from mlmts_c.cli import output
 from mlmts_c.cli.errors import UsageError, printable
 from mlmts_c.cli.inputs import channel_names_of, classes_of, identity, load, load_both, names_of, scaled
@@ -34,13 +35,13 @@ def distance(args: Namespace) -> None:
     with _executor(args.scheduler) as executor:
         options = {"out": args.output if on_disk else None, "executor": executor, **args.params}
         D = pdist(X, args.metric, **options) if condensed else cdist(X, reference, args.metric, **options)
-    rows, columns = np.arange(len(X)), np.arange(len(reference))
+    rows, mean = np.arange(len(X)), D.mean(dtype=np.float64)
 
     def strip(chosen: slice) -> Any:
-        return submatrix(D, len(X), rows[chosen], columns) if condensed else D[chosen]
+        return _square_rows(D, len(X), rows[chosen]) if condensed else D[chosen]
 
     shape = f"{D.size:,} pair(s)" if condensed else f"{len(X):,} x {len(reference):,}"
-    print(f"{args.metric}, {shape}: smallest {D.min():.4g}, mean {D.mean():.4g}, largest {D.max():.4g}")
+    print(f"{args.metric}, {shape}: smallest {D.min():.4g}, mean {mean:.4g}, largest {D.max():.4g}")
     if on_disk:
         output.announce(args.output)
     elif args.output:
@@ -48,6 +49,14 @@ def distance(args: Namespace) -> None:
     else:
         _show_corner(names_of(X), names_of(reference), strip(slice(8)))
     output.save_plot(args, lambda plot: plot.heatmap(D, classes_of(y), names=X.names, title=args.metric))
+
+
+def _square_rows(condensed: Any, n: int, rows: Ints) -> Any:
+    """Some rows of the square matrix, in the condensed one's number type."""
+    if condensed.dtype == np.float64:
+        return submatrix(condensed, n, rows, np.arange(n))
+    i, j = np.minimum.outer(rows, np.arange(n)), np.maximum.outer(rows, np.arange(n))
+    return np.where(i == j, 0, condensed[i * (2 * n - i - 3) // 2 + j - 1])
 
 
 def _executor(address: str | None) -> AbstractContextManager[Any]:

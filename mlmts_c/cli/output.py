@@ -104,4 +104,10 @@ def show(header: Sequence[Any], rows: Sequence[Sequence[Any]], most: int = 20) -
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None else f"{value:.4g}" if isinstance(value, float) else printable(str(value)[:WIDEST_CELL])
+    return (
+        ""
+        if value is None
+        else f"{value:.4g}"
+        if isinstance(value, (float, np.floating))
+        else printable(str(value)[:WIDEST_CELL])
+    )

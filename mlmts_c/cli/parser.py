@@ -134,7 +134,9 @@ def _add_metric_options(command: Any, argv: list[str]) -> list[str]:
                 help=f"default: {field.default}",
             )
             names.append(field.name)
-    return names
+    text = "float32 halves the size of an elastic or lock-step metric's distances, and is faster; default: float64"
+    group.add_argument("--dtype", dest="metric_dtype", default=argparse.SUPPRESS, metavar="TYPE", help=text)
+    return [*names, "dtype"]
 
 
 def _commands(subparsers: Any) -> dict[str, Any]:

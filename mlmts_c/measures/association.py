@@ -41,6 +41,7 @@ def ranked(X: Collection) -> Arrays:
 class Association(Measure):
     equal_length = True
     uses_blas = False
+    has_float32 = True
     averages = ("mean",)
     invariances = ALL
 

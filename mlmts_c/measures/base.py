@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from mlmts_c._kernels.blocks import find_non_finite
 from mlmts_c._kernels.lockstep import reduce_rows
 from mlmts_c._utils.memory import Copies, require_memory
 from mlmts_c._utils.threads import serial_blas
-from mlmts_c._utils.types import Floats, Ints
+from mlmts_c._utils.types import Floats, Floats32, Ints
 from mlmts_c.collection import Collection, require_channels, require_length, unequal_lengths
 
 CURE = "take fewer series at a time, or use fewer channels or smaller parameters"
@@ -33,6 +33,18 @@ class Arrays:
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.parts)
+
+
+class Float32Form(NamedTuple):
+    """A representation as a float32 kernel takes it; see float32.py."""
+
+    series: Collection  # what is to be rounded
+    # For each column of positions, whose differences alone matter, the column whose offset may be taken from it: its
+    # own, unless it repeats another's values. -1 for any other column.
+    origins: Ints
+    # For each series, the most that its distance from a series that is no longer can move when no position of either
+    # moves by more than 1. Infinity if it is too long for sums in float32.
+    gains: Floats
 
 
 def all_equal(X: Collection, series: Floats) -> bool:
@@ -63,7 +75,10 @@ class Measure:
     # `shifts`; "mean" is the mean at each time, and "features" the mean of features whose Euclidean distance this is.
     averages: ClassVar[tuple[str, ...]] = ()
     peak_copies: ClassVar[Copies] = Copies()  # while it is fitted and represents the series
+    has_float32: ClassVar[bool] = False  # it takes dtype="float32"
+    matrix_dtype: ClassVar[type] = np.float64
     # Shortcuts
+    has_float32_kernel: ClassVar[bool] = False  # `float32_form` and `compare_float32`; else float64 is rounded
     compares_vectors: ClassVar[bool] = False  # it is the Euclidean distance between the representation's rows
     sums_channel_norms: ClassVar[bool] = False  # it is `sum_of_norms` on (series, channel, time) arrays
     prunes_both_ways: ClassVar[bool] = False  # `compare_mutual` skips work
@@ -80,7 +95,7 @@ class Measure:
         if "compare" in stated or "_represent" in stated:
             lost |= {"sums_channel_norms": False, "has_window_distances": False}
         if "compare" in stated:
-            lost |= {"prunes_both_ways": False}
+            lost |= {"prunes_both_ways": False, "has_float32_kernel": False}
             lost |= {"compares_vectors": False, "averages": tuple(name for name in cls.averages if name != "features")}
         for name in lost.keys() - stated:
             setattr(cls, name, lost[name])
@@ -147,6 +162,15 @@ class Measure:
 
     def compare_mutual(self, a: Any, b: Any, out: Floats, nearest: Floats, column_limits: Floats) -> None:
         """As `compare_nearest`, but an entry is also wanted if it is no larger than its column's limit."""
+        raise NotImplementedError
+
+    def float32_form(self, represented: Any) -> Float32Form | None:
+        """None if no float32 kernel has a known error for these parameters and series."""
+        raise NotImplementedError
+
+    def compare_float32(self, a: Any, b: Any, out: Floats32, upper: bool, *limits: Floats) -> None:
+        """As `compare`, where a and b each hold a representation and its rounded series. `limits`, if given, are those
+        of `compare_mutual`."""
         raise NotImplementedError
 
     def path(self, a: Any, b: Any) -> Ints | list[Ints]:

@@ -11,9 +11,11 @@ from mlmts_c._kernels.elastic import Recurrence
 from mlmts_c._utils import checks
 from mlmts_c._utils.memory import require_memory
 from mlmts_c._utils.threads import thread_count
-from mlmts_c._utils.types import Floats, Ints
+from mlmts_c._utils.types import Floats, Floats32, Ints
 from mlmts_c.collection import Collection
-from mlmts_c.measures.base import Measure
+from mlmts_c.measures.base import Float32Form, Measure
+from mlmts_c.measures.float32 import as_float32
+from mlmts_c.measures.float32_forms import elastic_form
 
 UNLIMITED = 2.0**53
 
@@ -25,6 +27,7 @@ class Elastic(Measure):
     uses_blas = False
     has_path = True
     prunes_both_ways = True
+    has_float32 = has_float32_kernel = True
     per_channel: ClassVar[bool] = False  # each channel is warped by itself, and the distances are summed
 
     def compare(self, a: Any, b: Any, out: Floats, upper: bool) -> None:
@@ -35,6 +38,15 @@ class Elastic(Measure):
 
     def compare_mutual(self, a: Any, b: Any, out: Floats, nearest: Floats, column_limits: Floats) -> None:
         self._recurrence(a, b).fill(out, False, nearest, column_limits)
+
+    def float32_form(self, represented: Collection) -> Float32Form | None:
+        parts = self.n_channels_ if self.per_channel else 1
+        return elastic_form(represented, parts, self.n_channels_ // parts, self._rule(represented, represented))
+
+    def compare_float32(self, a: Any, b: Any, out: Floats32, upper: bool, *limits: Floats) -> None:
+        distances = np.zeros(out.shape)
+        self._recurrence(a[0], b[0]).fill_float32(a[1].values, b[1].values, distances, upper, *limits)
+        out[:] = as_float32(distances, bool(limits))
 
     def pair_cost(self, a: Any, b: Any) -> float:
         n, m = len(a.values) / len(a), len(b.values) / len(b)

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from mlmts_c._kernels.lockstep import p_norms, reduce_rows
+from mlmts_c._kernels.lockstep import p_norms, reduce_rows, reduce_rows_float32
 from mlmts_c._numerics.sliding import flat_windows
 from mlmts_c._utils import checks
-from mlmts_c._utils.types import Floats
+from mlmts_c._utils.types import Floats, Floats32
 from mlmts_c.collection import Collection
-from mlmts_c.measures.base import Measure
+from mlmts_c.measures.base import Float32Form, Measure
+from mlmts_c.measures.float32_forms import lockstep_form
 from mlmts_c.measures.invariances import OF_DIFFERENCES
+
+REDUCTIONS = {1: "absolutes", 2: "squares", math.inf: "largest"}
 
 
 class Norm(Measure):
@@ -22,7 +26,7 @@ class Norm(Measure):
     equal_length = True
     uses_blas = False
     averages = ("mean",)
-    has_window_distances = True
+    has_window_distances = has_float32 = has_float32_kernel = True
     invariances = OF_DIFFERENCES
     degree = 1
     p: float
@@ -37,6 +41,12 @@ class Norm(Measure):
             reduce_rows(a, b, out, "absolutes" if self.p == 1 else "largest", upper=upper)
         else:
             p_norms(a, b, out, self.p, upper=upper)
+
+    def float32_form(self, represented: Floats) -> Float32Form | None:
+        return lockstep_form(represented, self.p) if self.p in REDUCTIONS else None
+
+    def compare_float32(self, a: Any, b: Any, out: Floats32, upper: bool, *limits: Floats) -> None:
+        reduce_rows_float32(a[1].values, b[1].values, out, REDUCTIONS[self.p], upper=upper, root=self.p == 2)
 
     def window_distances(self, query: Floats, rows: Floats) -> Floats:
         windows = flat_windows(rows, len(query))

@@ -9,11 +9,14 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from mlmts_c._utils import checks
 from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.types import Floats
 from mlmts_c.inputs import as_collection
 from mlmts_c.measures.base import FeatureMeasure, Measure, UserFunction
+from mlmts_c.measures.float32 import InFloat32
 from mlmts_c.measures.invariances import INVARIANCES
 
 Metric = str | Measure | Callable[..., float]
@@ -82,6 +85,7 @@ class MetricInfo:
     unequal_lengths : whether the series may differ in length
     fitted : whether the distance of a pair depends on the collection
     has_features : whether `features` takes it
+    has_float32 : whether it takes dtype="float32"
     invariances : the changes to the data that leave every distance as it is, of "offset", "series_offset", "scale",
         "channel_scale", "series_scale" and "channel_order"; "Choosing a metric" in the manual defines them
     degree : multiplying all values by s multiplies the distances by s to this power; None if there is no such power
@@ -95,6 +99,7 @@ class MetricInfo:
     has_features: bool
     invariances: tuple[str, ...]
     degree: int | None
+    has_float32: bool = False
 
 
 @cache
@@ -110,6 +115,9 @@ def _defaults(name: str) -> dict[str, Any]:
 
 def get_measure(metric: Metric, /, **params: Any) -> Measure:
     """A new measure, from a name and its parameters, from another measure, or from a function of two series."""
+    if "dtype" in params and (isinstance(metric, Measure) or not callable(metric)):
+        dtype = params.pop("dtype")
+        return _in_precision(get_measure(metric, **params), dtype)
     if isinstance(metric, Measure):
         if params:
             raise TypeError(f"a Measure carries its own parameters, so {', '.join(params)} cannot be given as well")
@@ -120,6 +128,17 @@ def get_measure(metric: Metric, /, **params: Any) -> Measure:
         raise TypeError(f"metric must be a name such as 'dtw' or a function, not {type(metric).__name__}")
     checks.parameters(metric, params, _defaults(metric))
     return measure_class(metric)(**params)
+
+
+def _in_precision(measure: Measure, dtype: Any) -> Measure:
+    try:
+        wanted = np.dtype(dtype)
+    except (TypeError, ValueError):
+        wanted = None
+    if wanted is None or wanted not in (np.float32, np.float64):
+        raise ValueError(f"dtype must be 'float64' or 'float32', not {dtype!r}")
+    plain = measure.measure if isinstance(measure, InFloat32) else measure
+    return InFloat32(plain) if wanted == np.float32 else plain
 
 
 def get_feature_measure(metric: Metric, /, **params: Any) -> FeatureMeasure:
@@ -152,6 +171,7 @@ def _describe(name: str) -> MetricInfo:
         has_features=isinstance(measure, FeatureMeasure),
         invariances=tuple(name for name in INVARIANCES if name in measure.invariances),
         degree=measure.degree,
+        has_float32=measure.has_float32,
     )
 
 

@@ -75,7 +75,7 @@ class DistanceOutlierDetector(OutlierDetector):
         if self._precomputed:
             return self._given_scores(X, own=False)
         if self.n_neighbors is not None:
-            return -self.metric_.neighbors(X, self.n_neighbors)[0].mean(axis=1)
+            return -self.metric_.neighbors(X, self.n_neighbors)[0].mean(axis=1, dtype=np.float64)
         n = len(self.metric_)
         sums = np.zeros(n if X is None else len(X))
         for rows, _, distances in ComputedDistances(self.metric_).blocks() if X is None else self.metric_.blocks(X):

@@ -54,10 +54,14 @@ def matrix_on_disk(job: Job, out: str | os.PathLike[str], progress: bool | None,
             raise
         raise OSError(
             error.errno,
-            f"no room on the disk for {path}, which needs {8 * math.prod(job.shape):,} bytes; make room and run again "
+            f"no room on the disk for {path}, which needs {_bytes_of(job):,} bytes; make room and run again "
             "to go on from the finished blocks, or choose another disk",
         ) from None
     return np.load(path, mmap_mode="r")
+
+
+def _bytes_of(job: Job) -> int:
+    return np.dtype(job.dtype).itemsize * math.prod(job.shape)
 
 
 class _Writer:
@@ -68,10 +72,11 @@ class _Writer:
             if error.errno not in NO_LOCKS:
                 raise
         self.job, self.partial, self.log = job, partial, log
-        header = io.BytesIO()
-        np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": job.shape})
+        header, self.dtype = io.BytesIO(), np.dtype(job.dtype)
+        layout = {"descr": self.dtype.str, "fortran_order": False, "shape": job.shape}
+        np.lib.format.write_array_header_1_0(header, layout)
         self.header = header.getvalue()
-        self.size = len(self.header) + 8 * math.prod(job.shape)
+        self.size = len(self.header) + _bytes_of(job)
         self.first_line = JOURNAL_FORMAT + _fingerprint(job) + b"\n"
         recorded = log.read()
         whole = partial.exists() and partial.stat().st_size == self.size
@@ -101,16 +106,20 @@ class _Writer:
                 journal.unlink()
             raise OSError(errno.ENOSPC, "")
 
+    def offset_of(self, position: int) -> int:
+        return len(self.header) + self.dtype.itemsize * position
+
     def sample_agrees(self) -> bool:
         """Whether the metric still gives what is stored in a corner of a finished block, though its code may be new."""
         block = next(block for block in self.job.blocks() if block.number in self.finished)
         rows, cols = (slice(s.start, min(s.stop, s.start + SAMPLE_SIDE)) for s in (block.rows, block.cols))
         corner = block._replace(rows=rows, cols=cols)
         values = compare(self.job.measure, *self.job.operands(corner), corner.upper)
+        rtol = 1e-6 if self.dtype == np.float64 else 2e-3  # twice the largest stated error
         for position, run in _runs(self.job, corner, values):
-            stored = np.fromfile(self.partial, "<f8", len(run), offset=len(self.header) + 8 * position)
+            stored = np.fromfile(self.partial, self.dtype, len(run), offset=self.offset_of(position))
             # Another instruction set may round differently.
-            if not np.allclose(stored, run, rtol=1e-6, atol=1e-9 * np.abs(np.nan_to_num(values)).max(), equal_nan=True):
+            if not np.allclose(stored, run, rtol=rtol, atol=1e-9 * np.abs(np.nan_to_num(values)).max(), equal_nan=True):
                 return False
         return True
 
@@ -122,7 +131,7 @@ class _Writer:
             try:
                 for block, values in walk(self.job, progress=progress, executor=executor, finished=self.finished):
                     for position, run in _runs(self.job, block, values):
-                        _write(data, run.data.cast("B"), len(self.header) + 8 * position)
+                        _write(data, run.data.cast("B"), self.offset_of(position))
                     unrecorded.append(block.number)
                     if time.monotonic() >= due:
                         self.checkpoint(data, unrecorded)

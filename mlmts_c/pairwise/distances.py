@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mlmts_c._utils.memory import allocate, require_memory
+from mlmts_c._utils.memory import allocate
 from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.inputs import as_collection
 from mlmts_c.measures import get_measure
@@ -27,7 +27,8 @@ class ComputedDistances:
 
     def between(self, rows: Ints, cols: Ints) -> Floats:
         queries = self.fitted if np.array_equal(rows, np.arange(len(self))) else self.fitted.subset(rows)
-        return self.fitted.subset(cols).cdist(queries, progress=self.progress)
+        out = allocate((len(rows), len(cols)), "the distance matrix", self.cure)
+        return self.fitted.subset(cols).cdist(queries, out=out, progress=self.progress)
 
     def matrix(self, positions: Ints | None = None) -> Floats:
         """Condensed if the metric is symmetric, and otherwise square."""
@@ -40,8 +41,8 @@ class ComputedDistances:
         return square
 
     def condensed(self) -> Floats:
-        require_memory(4 * len(self) * (len(self) - 1), f"the distance matrix of {len(self):,} series", self.cure)
-        return self.fitted.pdist(progress=self.progress)
+        out = allocate((len(self) * (len(self) - 1) // 2,), f"the distance matrix of {len(self):,} series", self.cure)
+        return self.fitted.pdist(out=out, progress=self.progress)
 
     def blocks(self) -> Blocks:
         for rows, cols, values in self.fitted.blocks(progress=self.progress):

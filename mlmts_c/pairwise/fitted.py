@@ -89,7 +89,7 @@ class FittedMetric:
         """(rows, columns, distances) for each block of the (query, reference) matrix, in bounded memory.
 
         Without queries it is the reference's own square matrix, of which a symmetric metric computes one half. A
-        block's distances are valid until the next block is asked for.
+        block's distances are valid until the next block is asked for. They are float64 whatever the `dtype`.
         """
         job = self._job(queries, triangular=queries is None and self.measure.symmetric)
         yield from _with_mirror_images(job, walk(job, progress=progress, executor=executor))
@@ -110,7 +110,8 @@ class FittedMetric:
         job = replace(job, searching=prunes and executor is None)
         found = no_neighbors(len(job.a), k)
         parts = walk(job, progress=progress, executor=executor, nearest=found[0] if prunes else None)
-        return nearest_of(_with_mirror_images(job, parts), found, own)
+        distances, positions = nearest_of(_with_mirror_images(job, parts), found, own)
+        return distances.astype(self.measure.matrix_dtype, copy=False), positions
 
     def _job(self, queries: Any, triangular: bool = False) -> Job:
         if queries is None:
@@ -143,8 +144,10 @@ def matrix_of(job: Job, out: Out = None, progress: bool | None = None, executor:
     if isinstance(out, (str, os.PathLike)):
         from mlmts_c.pairwise.disk import matrix_on_disk
 
-        return matrix_on_disk(job, out, progress, executor)
-    out = result_array(job.shape, out)
+        return matrix_on_disk(replace(job, dtype=job.measure.matrix_dtype), out, progress, executor)
+    out = result_array(job.shape, out, job.measure.matrix_dtype)
+    if out.dtype != np.float64:
+        job = replace(job, dtype=out.dtype)
     # Blocks of whole rows lie together in the result, so they can be computed where they belong.
     direct = executor is None and not job.triangular and job.block_shape[1] >= len(job.b)
     for block, values in walk(job, progress=progress, executor=executor, into=out if direct else None):
@@ -153,12 +156,15 @@ def matrix_of(job: Job, out: Out = None, progress: bool | None = None, executor:
     return out
 
 
-def result_array(shape: tuple[int, ...], out: Any) -> Floats:
+def result_array(shape: tuple[int, ...], out: Any, dtype: Any) -> Floats:
+    """A float64 array holds float32 distances too."""
     if out is None:
-        return allocate(shape, "the distance matrix", ON_DISK, "keep only the nearest series with neighbors()")
-    fits = isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.float64
+        cures = ON_DISK, "keep only the nearest series with neighbors()"
+        return allocate(shape, "the distance matrix", *cures, dtype=dtype)
+    fits = isinstance(out, np.ndarray) and out.shape == shape and out.dtype in (dtype, np.float64)
     if not (fits and out.flags.c_contiguous and out.flags.writeable):
-        raise ValueError(f"out must be a file name or a writeable, C-contiguous float64 array of shape {shape}")
+        name = np.dtype(dtype).name
+        raise ValueError(f"out must be a file name or a writeable, C-contiguous {name} array of shape {shape}")
     return out
 
 

@@ -53,7 +53,9 @@ def pdist(
     Parameters
     ----------
     X : anything that `as_collection` takes. A fitted metric is fitted to it. The earlier series is the query.
-    metric, params : a name from `metrics()` and its parameters, or a function of two series.
+    metric, params : a name from `metrics()` and its parameters, or a function of two series. An elastic or
+        lock-step metric also takes dtype="float32", for a result of half the size and up to twice the speed. Its
+        relative error is at most (1000 + the number of values in the two series) × 2⁻²⁴, and never above 0.001.
     out : an array to fill, or the name of a .npy file, which is written block by block and returned memory-mapped.
         A run that was stopped resumes when it is called again.
     n_jobs : threads; by default, all that the process may use.
@@ -64,10 +66,10 @@ def pdist(
     array([ 5., 10.,  5.])
     """
     protect(mapped_files(X), out)
-    X = as_collection(X)
-    out = _reserve((len(X) * (len(X) - 1) // 2,), out)
+    X, measure = as_collection(X), get_measure(metric, **params)
+    out = _reserve((len(X) * (len(X) - 1) // 2,), out, measure)
     with using_threads(n_jobs):
-        fitted = FittedMetric.borrowing(X, get_measure(metric, **params))
+        fitted = FittedMetric.borrowing(X, measure)
         advise(fitted.measure, X)
         return fitted.pdist(out=out, progress=progress, executor=executor)
 
@@ -88,9 +90,10 @@ def cdist(
     protect(mapped_files(B), out)
     B = as_collection(B)
     A = as_matching(A, B.n_channels, B.channel_names)
-    out = _reserve((len(A), len(B)), out)
+    measure = get_measure(metric, **params)
+    out = _reserve((len(A), len(B)), out, measure)
     with using_threads(n_jobs):
-        fitted = FittedMetric.borrowing(B, get_measure(metric, **params))
+        fitted = FittedMetric.borrowing(B, measure)
         job = fitted.job_for(A)
         advise(fitted.measure, B, A)
         return matrix_of(job, out, progress, executor)
@@ -167,6 +170,6 @@ def _within_pair(measure: Measure, both: Any) -> float:
     return value
 
 
-def _reserve(shape: tuple[int, ...], out: Out) -> Out:
+def _reserve(shape: tuple[int, ...], out: Out, measure: Measure) -> Out:
     """Refuse a result that cannot be held before any work is spent on the series."""
-    return out if isinstance(out, (str, os.PathLike)) else result_array(shape, out)
+    return out if isinstance(out, (str, os.PathLike)) else result_array(shape, out, measure.matrix_dtype)

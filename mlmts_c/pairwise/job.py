@@ -49,6 +49,7 @@ class Job:
     a_names: tuple[str, ...] | None = None
     b_names: tuple[str, ...] | None = None
     searching: bool = False  # for nearest neighbours, where pruning needs many candidates in a row
+    dtype: Any = np.float64  # of its blocks, which is float32 only for a float32 measure
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -87,10 +88,14 @@ class Job:
 
     def task(self, block: Block) -> Callable[[], Floats]:
         """The work of one block, which takes its own rows and columns along."""
-        return partial(compare, self.measure, *self.operands(block), block.upper)
+        return partial(_compare_afresh, self.dtype, self.measure, *self.operands(block), block.upper)
 
     def check(self, block: Block, values: Floats) -> None:
         """Raise, naming the pair, if a distance is not a finite number."""
+        if values.dtype != np.float64:
+            if np.isfinite(values).all():
+                return
+            values = values.astype(np.float64)
         if not self.measure.allows_nan and (where := find_non_finite(values, block.upper)):
             i, j = block.rows.start + where[0], block.cols.start + where[1]
             other = "" if self.a is self.b else " of the second set"
@@ -99,6 +104,10 @@ class Job:
                 f"{label('series', j, self.b_names)}{other} is not defined: "
                 + self.measure.not_finite_cause(self.a[i : i + 1], self.b[j : j + 1])
             )
+
+
+def _compare_afresh(dtype: Any, measure: Measure, a: Any, b: Any, upper: bool) -> Floats:
+    return compare(measure, a, b, upper, np.empty(len(a) * len(b), dtype))
 
 
 def compare(

@@ -53,7 +53,7 @@ def _compute_here(
     job: Job, blocks: Iterator[Block], nearest: Floats | None, into: Floats | None
 ) -> Generator[tuple[Block, Floats]]:
     height, width = job.block_shape
-    spare = np.empty(min(height, len(job.a)) * min(width, len(job.b)) if into is None else 0)
+    spare = np.empty(min(height, len(job.a)) * min(width, len(job.b)) if into is None else 0, job.dtype)
     for block in blocks:
         a, b = job.operands(block)
         buffer = spare if into is None else np.asarray(into)[block.rows].ravel()

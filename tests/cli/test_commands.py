@@ -60,6 +60,18 @@ def test_distances_keep_every_bit_and_names_stay_text(name, sep, X, run, monkeyp
     np.testing.assert_array_equal(rows[:, 1:].astype(float), squareform(mts.pdist(X, "dtw", window=3)))
 
 
+def test_distances_in_float32(X, run):
+    D = mts.pdist(X, dtype="float32")
+    run("distance data.csv --dtype float32 -o d.npy --plot d.png")
+    assert np.load("d.npy").dtype == np.float32
+    np.testing.assert_array_equal(np.load("d.npy"), D)
+    run("distance data.csv --dtype float32 -o d.csv")
+    cells = table("d.csv", ",")[1][:, 1:]
+    np.testing.assert_array_equal(cells.astype(np.float32), squareform(D))
+    assert max(map(len, cells.ravel())) <= 10
+    assert f" {D[0]:.4g} " in run("distance data.csv --dtype float32")
+
+
 def test_distances_as_npy(X, run):
     run("distance data.csv -m minkowski -p p=3 -o d.npy --plot d.png")
     np.testing.assert_array_equal(np.load("d.npy"), mts.pdist(X, "minkowski", p=3))
