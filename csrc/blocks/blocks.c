@@ -5,23 +5,6 @@
 
 enum { TASK_ROWS = 32, TILE = 8 };
 
-int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bool upper) {
-    for (int64_t i = 0; i < rows; i++) {
-        const double *row = values + i * cols;
-        int64_t first = upper ? i + 1 : 0;
-        uint64_t carries = 0; /* one more than the largest exponent carries into the sign bit; this loop vectorises */
-        for (int64_t j = first; j < cols; j++) {
-            uint64_t bits;
-            memcpy(&bits, row + j, sizeof bits);
-            carries |= (bits & 0x7ff0000000000000) + 0x0010000000000000;
-        }
-        if (carries >> 63)
-            for (int64_t j = first;; j++)
-                if (!isfinite(row[j])) return i * cols + j;
-    }
-    return -1;
-}
-
 void mts_store_condensed(const mts_block *block, int64_t n, void *condensed, size_t size) {
     for (int64_t r = 0; r < block->rows; r++) {
         int64_t i = block->first_row + r, skipped = mts_max(0, i + 1 - block->first_col);

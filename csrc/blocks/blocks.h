@@ -2,7 +2,7 @@
 #ifndef MTS_BLOCKS_H
 #define MTS_BLOCKS_H
 
-#include "parallel.h"
+#include "dispatch.h"
 
 typedef struct {
     const double *values;
@@ -10,7 +10,9 @@ typedef struct {
 } mts_block;
 
 /* The flat position of the first entry that is not finite, or -1. With `upper`, only right of the diagonal. */
-int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bool upper);
+MTS_DECLARE(int64_t, mts_find_non_finite, const mts_run *run, const double *values, int64_t rows, int64_t cols,
+            bool upper);
+#define mts_find_non_finite(...) MTS_CALL(mts_find_non_finite, __VA_ARGS__)
 
 /* Copy the entries with row < column into the condensed matrix of n series. Here the numbers of both may be of any
  * one size. */

@@ -34,7 +34,8 @@ MTS_DECLARE(mts_status, mts_reduce_lines_float32, const mts_run *run, const mts_
 enum { MTS_STRIPED_WIDTH = 32 };
 
 static inline bool is_thin(const mts_lockstep_job *job) {
-    return mts_min(job->rows, job->cols) < 6 && job->width >= MTS_STRIPED_WIDTH;
+    if (job->width >= MTS_STRIPED_WIDTH) return mts_min(job->rows, job->cols) < 6;
+    return (job->rows == 1 && job->cols > 1) || (job->cols == 1 && job->rows > 1 && job->out_stride == 1);
 }
 
 /* Sums are taken of the differences themselves. Nothing cancels, so near-duplicates on a large offset keep their

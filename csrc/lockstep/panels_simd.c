@@ -1,5 +1,6 @@
 /* Many rows against many, laid out like a matrix product: one pair in each lane, against a transposed panel of b. */
 #include "tiles.h"
+#include "transpose.h"
 
 enum { ROWS = 4, VECTORS = 2, LANES = VECTORS * VEC_WIDTH, NARROW_PANEL_REALS = 16384 / REAL_BYTES };
 enum { TASK_ROWS = 480, TASK_COLS = 96, TASKS_PER_THREAD = 6 };
@@ -60,15 +61,28 @@ MTS_INLINE void pack_coordinate(const real *source[LANES], int64_t k, vec *panel
     }
 }
 
+/* Coordinates k .. k + VEC_WIDTH - 1, which go `apart` places from each other. */
+MTS_INLINE void pack_square(const real *source[LANES], int64_t k, vec *panel, int64_t apart) {
+    MTS_EACH (v, VECTORS) {
+        vec square[VEC_WIDTH];
+        load_transposed(source + v * VEC_WIDTH, k, square);
+        MTS_EACH (c, VEC_WIDTH) panel[c * apart * VECTORS + v] = square[c];
+    }
+}
+
 /* A panel holds the coordinates in the order in which they are added. */
 static void pack(const mts_lockstep_job *job, const slab *s, vec *restrict panel) {
-    for (int64_t j = s->col0; j < s->col1; j += LANES) {
-        const real *source[LANES];
-        MTS_EACH (lane, LANES) source[lane] = job->b + mts_min(j + lane, job->cols - 1) * job->b_stride + s->first;
-        for (int offset = 0; s->striped && offset < VEC_WIDTH; offset++)
-            for (int64_t k = offset; k < s->striped; k += VEC_WIDTH, panel += VECTORS)
-                pack_coordinate(source, k, panel);
-        for (int64_t k = s->striped; k < s->depth; k++, panel += VECTORS) pack_coordinate(source, k, panel);
+    const int64_t depth = s->depth, stripe = s->striped / VEC_WIDTH, stride = job->b_stride;
+    for (int64_t j = s->col0; j < s->col1; j += LANES, panel += depth * VECTORS) {
+        const real *source[LANES], *row = job->b + j * stride + s->first;
+        if (j + LANES <= job->cols)
+            MTS_EACH (lane, LANES) source[lane] = row + lane * stride;
+        else
+            MTS_EACH (lane, LANES) source[lane] = row + mts_min(lane, job->cols - 1 - j) * stride;
+        int64_t k = 0;
+        for (; k + VEC_WIDTH <= depth; k += VEC_WIDTH)
+            pack_square(source, k, panel + (stripe ? k / VEC_WIDTH : k) * VECTORS, stripe ? stripe : 1);
+        for (; k < depth; k++) pack_coordinate(source, k, panel + k * VECTORS);
     }
 }
 

@@ -8,7 +8,7 @@ cdef extern from "blocks/blocks.h" nogil:
     ctypedef struct mts_block:
         const double *values
         int64_t rows, cols, first_row, first_col
-    int64_t mts_find_non_finite(const double *values, int64_t rows, int64_t cols, bint upper)
+    int64_t mts_find_non_finite(const mts_run *run, const double *values, int64_t rows, int64_t cols, bint upper)
     void mts_store_condensed(const mts_block *block, int64_t n, void *condensed, size_t size)
     mts_status mts_mirror(const mts_run *run, const mts_block *block, double *mirrored)
     mts_status mts_keep_nearest(const mts_run *run, const mts_block *block, int64_t k, bint skip_self,
@@ -17,8 +17,9 @@ cdef extern from "blocks/blocks.h" nogil:
 
 def find_non_finite(const double[:, ::1] values, bint upper=False):
     """The row and column of the first entry that is NaN or infinite, or None."""
+    cdef mts_run run = current_run()
     with nogil:
-        position = mts_find_non_finite(&values[0, 0], values.shape[0], values.shape[1], upper)
+        position = mts_find_non_finite(&run, &values[0, 0], values.shape[0], values.shape[1], upper)
     return None if position < 0 else divmod(position, values.shape[1])
 
 

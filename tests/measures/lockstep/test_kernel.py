@@ -11,7 +11,7 @@ DEFINITIONS = {
     "products": lambda a, b: (a * b).sum(-1),
     "gaps": lambda a, b: (np.maximum(a + b, 0) ** 2).sum(-1),
 }
-WIDTHS = [0, 1, 2, 7, 31, 32, 33, 39, 255, 256, 257, 262, 515]
+WIDTHS = [0, 1, 2, 3, 5, 7, 8, 13, 31, 32, 33, 39, 255, 256, 257, 262, 515]
 
 
 def reduced(a, b, reduction="squares", **options):
@@ -23,7 +23,7 @@ def reduced(a, b, reduction="squares", **options):
 @pytest.mark.parametrize("reduction", DEFINITIONS)
 def test_every_shape_equals_the_definition(isa, rng, reduction):
     for width in WIDTHS:
-        for rows, cols in [(1, 1), (1, 70), (70, 1), (5, 9), (9, 3), (6, 6), (131, 19), (7, 83)]:
+        for rows, cols in [(1, 1), (1, 32), (1, 70), (70, 1), (5, 9), (9, 3), (6, 6), (131, 19), (7, 83)]:
             a, b = rng.normal(size=(rows, width)), rng.normal(size=(cols, width))
             expected = DEFINITIONS[reduction](a[:, None], b)
             np.testing.assert_allclose(reduced(a, b, reduction), expected, rtol=1e-13, atol=1e-13)
@@ -44,7 +44,7 @@ def test_blocks_sides_and_threads_change_no_bit(isa, rng, reduction):
                 assert np.array_equal(np.triu(upper, 1), np.triu(whole[:n, :n], 1))
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (2, 50), (50, 2), (21, 13)])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 50), (50, 1), (2, 50), (50, 2), (21, 13)])
 def test_accumulation_and_root_in_strided_arrays(isa, rng, shape):
     a, b = rng.normal(size=(shape[0], 700)), rng.normal(size=(shape[1], 700))
     frame = np.zeros((shape[0] + 2, shape[1] + 2))
@@ -83,3 +83,13 @@ def test_shapes_that_disagree_are_refused():
         reduce_rows(np.zeros((2, 3)), np.zeros((2, 4)), np.zeros((2, 2)), "squares")
     with pytest.raises(ValueError, match="contiguous"):
         reduce_rows(np.zeros((3, 2)).T, np.zeros((2, 3)), np.zeros((2, 2)), "squares")
+
+
+@pytest.mark.parametrize("width", [3, 6, 11])
+def test_one_short_row_ignores_what_lies_between_the_others(isa, rng, width):
+    frame = np.full((70, width + 2), np.nan)
+    b = frame[:, :width]
+    b[:] = rng.normal(size=b.shape)
+    whole = reduced(b.copy(), b.copy())
+    assert np.array_equal(reduced(b[:1], b), whole[:1])
+    assert np.array_equal(reduced(b[:1], b[::-1]), whole[:1, ::-1])
