@@ -73,8 +73,11 @@ static int destinations(const plan *p, int64_t row, int64_t first, int count, do
 static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
     const plan *p = argument;
     const mts_elastic *s = p->settings;
-    int64_t first = (p->groups - 1 - index / p->chunks) * LANES, row0 = index % p->chunks * p->rows_per_task;
-    int count = (int)mts_min(LANES, p->b->count - first);
+    /* In a triangle the first group meets the fewest rows, so that is the one to be left with idle lanes. */
+    int64_t idle = p->upper && p->symmetric ? p->groups * LANES - p->b->count : 0;
+    int64_t end = (p->groups - index / p->chunks) * LANES - idle, first = mts_max(end - LANES, 0);
+    int64_t row0 = index % p->chunks * p->rows_per_task;
+    int count = (int)(mts_min(end, p->b->count) - first);
     int64_t row1 = mts_min(row0 + p->rows_per_task, p->upper && p->symmetric ? first + count - 1 : p->a->count);
     workspace space;
     layout(&space, p, worker->scratch);
