@@ -38,6 +38,12 @@ static size_t layout(workspace *space, const plan *p, void *scratch) {
     return cursor - (uintptr_t)scratch;
 }
 
+/* Terms whose ratios hold even where the values are too large for their base to be exact, or are all infinite. */
+MTS_INLINE soft_terms exact_terms(vec diagonal, vec up, vec left) {
+    vec least = vec_round(vec_min(vec_min(diagonal, up), vec_min(left, vec_all(DBL_MAX))));
+    return soft_terms_at(vec_all(124), diagonal - least, up - least, left - least);
+}
+
 static void sweep_back(const workspace *space, int64_t n, int64_t m, int64_t d, mts_worker *worker) {
     static const double no_cells[] = {[0 ... VEC_WIDTH + 1] = INFINITY};
     const kept_diagonal *kept = space->buffers.kept;
@@ -58,7 +64,7 @@ static void sweep_back(const workspace *space, int64_t n, int64_t m, int64_t d, 
         for (int64_t t = 0, i = first; t < count; t += VEC_WIDTH, i += VEC_WIDTH) {
             vec visit = vec_load(left + i) + vec_load(up + i + 1) + vec_load(diagonal + i + 1);
             visit = (vec)((vec_mask)visit & (visit > NEGLIGIBLE) & (lane < (double)(count - t)));
-            soft_terms terms = soft_terms_of(vec_load(older + t), vec_load(old + t), vec_load(old + t + 1));
+            soft_terms terms = exact_terms(vec_load(older + t), vec_load(old + t), vec_load(old + t + 1));
             vec share = visit / soft_sum(terms);
             vec_store(visits + t, visit);
             vec_store(up + i, share * terms.up);

@@ -20,9 +20,10 @@ from mlmts_c.measures.invariances import OF_DIFFERENCES, invariant_to
 from mlmts_c.measures.spread import pooled_radius, typical_variance
 
 SMALLEST_TEMPERATURE = 1e-305  # its inverse must be finite
-# Rounding is about 1e-15 of the temperature for each step of a path, so squared differences must be well above that.
+# Rounding is about 1e-14 of the temperature for each step of a path, so squared differences must be well above that.
 LEAST_CONTRAST = 1e-10
 TABLE_BYTES_PER_CELL = 8
+SEARCH_COPIES = 48  # of a barycenter, in L-BFGS
 
 
 class SoftAlignment(Windowed):
@@ -30,7 +31,8 @@ class SoftAlignment(Windowed):
 
     A series is represented with its S(x, x). A window that is widened for unequal lengths holds more paths than it
     does for x against x, which would make the divergence negative. The own terms of such a pair are therefore taken
-    in a band that is widened by as much on both sides, and with no parallelogram.
+    in a band that is widened by at least as much on both sides, and with no parallelogram. Widening it by a power of 2
+    leaves each series few such terms to compute.
     """
 
     has_path = False
@@ -77,9 +79,9 @@ class SoftAlignment(Windowed):
     def _fit(self, X: Collection) -> None:
         if self.fitted:
             self.unit_ = self._default(X)
-        elif 0 < _extent(X) ** 2 < LEAST_CONTRAST * self._temperature() and len(X) > 1:
+        elif len(X) > 1 and 0 < (extent := _extent(X)) < math.sqrt(LEAST_CONTRAST * self._temperature()):
             raise ValueError(
-                f"{self.parameter}={self._value():g} is so large for series whose values span {_extent(X):.3g} that "
+                f"{self.parameter}={self._value():g} is so large for series whose values span {extent:.3g} that "
                 f"metric {self.name!r} would give rounding noise; lower it, or leave it to be fitted"
             )
 
@@ -97,8 +99,7 @@ class SoftAlignment(Windowed):
         if kind is None:
             yield own, np.ones(gaps.shape, dtype=bool)
             return
-        if self.window is None:
-            gaps = np.minimum(gaps, 1)
+        gaps = np.minimum(gaps, 1) << (0 if self.window is None else np.frexp(gaps - 1)[1])
         for gap in np.unique(gaps).tolist():
             yield ((kind, radius + gap, 0) if gap else own), gaps == gap
 
@@ -128,8 +129,9 @@ class SoftDTW(SoftAlignment):
 
     Parameters
     ----------
-    window, max_slope : as in "dtw". Where lengths differ by k, S(x, x) and S(y, y) take the radius `window` + k and no
-        `max_slope`, so that they count no fewer paths than S(x, y). tslearn's do not, and its D can then be negative.
+    window, max_slope : as in "dtw". Where lengths differ, S(x, x) and S(y, y) take no `max_slope`, and add the
+        difference, rounded up to a power of 2, to `window`. Otherwise S(x, y) would count far more paths than they do,
+        and D would be negative, as tslearn's can be.
     gamma : γ, in the data's unit squared; a larger one is smoother. By default it is Σ s_j², where s_j is the median of
         the fitted series' standard deviations in channel j. For one z-normalised channel that is 1, the usual value.
     """
@@ -175,6 +177,8 @@ class SoftDTW(SoftAlignment):
         would not do: it zigzags, because D hardly sees that.
         """
         from scipy.optimize import minimize
+
+        require_memory(SEARCH_COPIES * start.nbytes, "the search for a barycenter", "use shorter series")
 
         def objective(centre: Floats) -> tuple[float, Floats]:
             one = Collection.unchecked(centre, offsets_of([len(centre)]))
@@ -228,7 +232,7 @@ class SoftDTW(SoftAlignment):
         """For the gradient between series of the lengths n and m. Threads that have no room are left idle."""
         n, m = np.broadcast_arrays(np.atleast_1d(n), m)
         width, gaps = 2 * self._window()[1] + 1, np.abs(n - m)
-        cells = n * np.maximum(np.minimum(m, width + gaps), np.minimum(n, width + 2 * gaps) * divergence)
+        cells = n * np.maximum(np.minimum(m, width + gaps), np.minimum(n, width + 4 * gaps) * divergence)
         i = int(cells.argmax())
         what = f"soft-DTW's gradient between series of lengths {n[i]:,} and {m[i]:,}"
         require_memory(TABLE_BYTES_PER_CELL * cells[i], what, "give a window")

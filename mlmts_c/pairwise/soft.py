@@ -10,7 +10,7 @@ from mlmts_c._utils import checks
 from mlmts_c._utils.memory import allocate
 from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.types import Floats
-from mlmts_c.collection import Collection, require_channels
+from mlmts_c.collection import Collection
 from mlmts_c.inputs import as_collection, as_matching, as_pair
 from mlmts_c.measures.soft import GAK, SoftDTW
 from mlmts_c.pairwise.advice import advise
@@ -56,7 +56,7 @@ def soft_dtw(
     array([0., 4.])
     """
     measure, X, Y = _prepared(x, y, gamma, batch, window, max_slope, layout)
-    with using_threads(n_jobs), np.errstate(invalid="ignore"):
+    with using_threads(n_jobs):
         values = measure.paired_values(X, Y, checks.flag("divergence", divergence))
     return _checked(measure, values, X, Y, batch)
 
@@ -94,7 +94,7 @@ def soft_dtw_gradient(
     (1.0, array([0., 0., 2.]))
     """
     measure, X, Y = _prepared(x, y, gamma, batch, window, max_slope, layout)
-    with using_threads(n_jobs), np.errstate(invalid="ignore"):
+    with using_threads(n_jobs):
         values, gradients = measure.paired_gradients(X, Y, checks.flag("divergence", divergence))
     value = _checked(measure, values, X, Y, batch)
     given = (x[0] if isinstance(x, (list, tuple, np.ndarray)) else X[0]) if batch else x
@@ -154,7 +154,6 @@ def _prepared(
     if checks.flag("batch", batch):
         X = as_collection(x, layout=layout)
         Y = as_matching(y if layout is None else as_collection(y, layout=layout), X.n_channels, X.channel_names)
-        require_channels(Y, X.n_channels, "the series of x have")
         if len(X) != len(Y) and min(len(X), len(Y)) > 1:
             raise ValueError(
                 f"x holds {len(X):,} series and y {len(Y):,}, but a batch pairs them by position; give equally many, "
@@ -164,6 +163,8 @@ def _prepared(
         both = as_pair(x, y, layout)
         X, Y = both[:1], both[1:]
     measure.n_channels_ = X.n_channels
+    measure.check(X)
+    measure.check(Y)
     return measure, X, Y
 
 

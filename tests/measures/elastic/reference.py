@@ -168,7 +168,7 @@ def soft_gradient(x, y, gamma, **window):
 def divergence(value, x, y, window=None, max_slope=None):
     own = pair = {"window": window, "max_slope": max_slope}
     if gap := abs(len(x) - len(y)):
-        own = {"window": None if window is None else window + gap}
+        own = {"window": None if window is None else window + 2 ** math.ceil(math.log2(gap))}
     return value(x, y, **pair) - (value(x, x, **own) + value(y, y, **own)) / 2
 
 

@@ -103,7 +103,7 @@ def test_the_gradient_has_the_axes_of_x(rng):
         assert mts.soft_dtw_gradient(x[0], x[1])[1].shape == np.shape(x[0])
 
 
-@pytest.mark.parametrize("gamma", [1e-12, 1e-30, 1e-250])
+@pytest.mark.parametrize("gamma", [1e-12, 1e-14, 1e-15, 1e-16, 1e-17, 1e-30, 1e-250])
 def test_a_small_gamma_gives_dtw_and_its_gradient(gamma, rng, isa):
     X = rng.normal(size=(9, 40, 2))
     assert_allclose(mts.pdist(X, "soft_dtw", gamma=gamma), mts.pdist(X) ** 2, rtol=1e-12)
@@ -111,6 +111,13 @@ def test_a_small_gamma_gives_dtw_and_its_gradient(gamma, rng, isa):
     (i, j), expected = mts.align(X[0], X[1]).path.T, np.zeros((40, 2))
     np.add.at(expected, i, 2 * (X[0, i] - X[1, j]))
     close(mts.soft_dtw_gradient(X[0], X[1], gamma)[1], expected)
+
+
+def test_a_cost_that_overflows_only_rules_out_its_cell(isa):
+    x, y = np.array([0, 1e150, 1e150, 0, 0.0]), np.array([0, 0, 1e150, 0, 1.0])
+    assert_allclose(mts.cdist([x] * 2, [y] * 17, "soft_dtw", gamma=1e-20), 1, rtol=1e-12)
+    value, gradient = mts.soft_dtw_gradient(x / 1e140, y / 1e140, 1e-300)
+    assert value == pytest.approx(1e-280, rel=1e-12, abs=0) and np.isfinite(gradient).all()
 
 
 def test_a_length_of_10000_neither_overflows_nor_underflows():
