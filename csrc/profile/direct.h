@@ -79,15 +79,19 @@ static inline void score_directly(const mts_profile_job *job, int64_t row, int64
     }
 }
 
-/* The number `steps` doubles above a non-negative one, with only the bits of the mask. */
-MTS_INLINE double stepped(double value, int64_t steps, int64_t mask) {
+/* The number `steps` doubles above a non-negative one. */
+MTS_INLINE double stepped(double value, int64_t steps) {
     int64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    bits = (bits + steps) & mask;
+    bits += steps;
     memcpy(&value, &bits, sizeof bits);
     return value;
 }
 
-MTS_INLINE double key_of(double score) { return score > 0 ? stepped(score, HALF_KEY_STEP, -2 * HALF_KEY_STEP) : 0; }
+MTS_INLINE vec keys_of(vec scores) {
+    return (vec)(((vec_mask)vec_max(scores, vec_all(0)) + HALF_KEY_STEP) & -2 * HALF_KEY_STEP);
+}
+
+MTS_INLINE double key_of(double score) { return keys_of(vec_all(score))[0]; }
 
 #endif

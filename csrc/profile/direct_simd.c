@@ -46,10 +46,10 @@ static mts_status score(const void *argument, int64_t task, mts_worker *worker) 
     int64_t stop = mts_min((task + 1) * WINDOWS_A_TASK, job->rows.count * each);
     double *ranked = worker->scratch, *scores = ranked + width;
     for (int64_t at = task * WINDOWS_A_TASK; at < stop; at++) {
-        int64_t row = at / each, size = at % each / job->k, column = job->of_rows.positions[at] - job->columns.first;
+        int64_t row = at / each, size = at % each / job->k, column = job->of_rows.positions[at];
         if (column >= 0) score_directly(job, row, column, ranked, scores);
         out->scores[at] = column >= 0 ? scores[size] : INFINITY;
-        job->of_rows.least[at] = job->of_rows.keys[at] = key_of(out->scores[at]);
+        job->of_rows.keys[at] = key_of(out->scores[at]);
         if (out->chosen && column >= 0) choose(job, row, column, ranked, job->subset + size, out->chosen + at * width);
     }
     return MTS_OK;

@@ -24,7 +24,7 @@ typedef struct {
 
 /* The nearest windows found so far, as (window, size, k) arrays. An empty place has an infinite key and position -1. */
 typedef struct {
-    double *least, *keys; /* the true key is from `least` to `keys`; it is `keys` after mts_score_neighbors */
+    double *keys;
     int64_t *positions;
     uint8_t *locks;         /* (window), all 0 */
     const int64_t *avoided; /* (window, n_avoided): no neighbour lies within `exclusion` of one of these; -1 is none */

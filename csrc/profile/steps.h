@@ -13,7 +13,7 @@
  * distance is at least base[i] + base[j] - 2 covariance scale[i] scale[j], and at most 2 (slack[i] + slack[j]) more.
  * If they are not normalised there is no scale, and the squared difference of their means, times the length, is added.
  */
-enum { DF, DG, BASE, SLACK, SCALE, FIRST = SCALE, CENTRE, FIELDS };
+enum { DF, DG, BASE, SLACK, SCALE, ROW_SCALE /* -2 scale */, FIELDS, FIRST = SCALE, CENTRE };
 
 /* A window's steps are FIELDS numbers for each channel, followed by these sums over the channels. */
 enum { TOTAL_BASE, TOTAL_SLACK, TOTALS };
@@ -56,7 +56,7 @@ static int64_t write_steps(const mts_windows *w, bool normalize, int64_t start, 
             double slack = 4 * DBL_EPSILON * past[c].sum + direct_error(w) * past[c].largest;
             if (i > start && slack > (MOST_SLACK + direct_error(w)) * a.squares) return i;
             if (normalize)
-                step[SCALE] = 1 / sqrt(a.squares), slack /= a.squares;
+                step[SCALE] = 1 / sqrt(a.squares), step[ROW_SCALE] = -2 * step[SCALE], slack /= a.squares;
             else
                 step[FIRST] = a.x[0], step[CENTRE] = a.centre;
             totals[TOTAL_BASE] += step[BASE] = (normalize ? 1 : a.squares) - slack;
@@ -64,6 +64,15 @@ static int64_t write_steps(const mts_windows *w, bool normalize, int64_t start, 
         }
     }
     return stop;
+}
+
+/* The steps of `count` windows that are infinitely far from all others. */
+static void write_padding(int64_t width, int64_t count, double *steps) {
+    memset(steps, 0, count * steps_size(width) * sizeof *steps);
+    for (; count > 0; count--, steps += steps_size(width)) {
+        for (int64_t c = 0; c < width; c++) steps[c * FIELDS + BASE] = INFINITY;
+        steps[width * FIELDS + TOTAL_BASE] = INFINITY;
+    }
 }
 
 #endif

@@ -14,7 +14,6 @@ cdef extern from "profile/profile.h" nogil:
         double *squares
         int64_t count, width, length, first
     ctypedef struct mts_neighbors:
-        double *least
         double *keys
         int64_t *positions
         uint8_t *locks
@@ -60,7 +59,6 @@ cdef class Neighbors:
 
     cdef mts_neighbors lists
     cdef readonly object keys, positions
-    cdef double[:, :, ::1] least
     cdef uint8_t[::1] locks
     cdef const int64_t[:, ::1] avoided
 
@@ -68,10 +66,10 @@ cdef class Neighbors:
         if min(count, sizes, k) < 1 or (avoided is not None and avoided.shape[0] != count):
             raise ValueError("the shapes of the lists and of avoided do not agree")
         self.keys, self.positions = np.full((count, sizes, k), np.inf), np.full((count, sizes, k), -1, np.int64)
-        self.least, self.locks, self.avoided = self.keys.copy(), np.zeros(count, np.uint8), avoided
+        self.locks, self.avoided = np.zeros(count, np.uint8), avoided
         cdef double[:, :, ::1] keys = self.keys
         cdef int64_t[:, :, ::1] positions = self.positions
-        self.lists = mts_neighbors(&self.least[0, 0, 0], &keys[0, 0, 0], &positions[0, 0, 0], &self.locks[0], NULL, 0)
+        self.lists = mts_neighbors(&keys[0, 0, 0], &positions[0, 0, 0], &self.locks[0], NULL, 0)
         if avoided is not None:
             self.lists.avoided, self.lists.n_avoided = &avoided[0, 0], avoided.shape[1]
 
@@ -80,7 +78,7 @@ cdef mts_profile_job job_of(Windows rows, Windows columns, Neighbors of_rows, bi
     if rows.windows.width != columns.windows.width or rows.windows.length != columns.windows.length:
         raise ValueError("the shapes of the two sets of windows do not agree")
     count, sizes, k = (rows.windows.count, 1, 1) if of_rows is None else of_rows.keys.shape
-    cdef mts_neighbors lists = mts_neighbors(NULL, NULL, NULL, NULL, NULL, 0) if of_rows is None else of_rows.lists
+    cdef mts_neighbors lists = mts_neighbors(NULL, NULL, NULL, NULL, 0) if of_rows is None else of_rows.lists
     if count != rows.windows.count or subset < 0 or sizes > (rows.windows.width - subset + 1 if subset else 1):
         raise ValueError("the shapes of the windows and of their lists do not agree")
     return mts_profile_job(rows.windows, columns.windows, lists, lists, normalize, False, subset, sizes, k, 0)
@@ -108,7 +106,7 @@ def score_neighbors(Windows rows not None, Windows columns not None, Neighbors o
                     int64_t subset):
     """Set the keys of the listed positions, and return their scores and, with subsets, the channels chosen."""
     cdef mts_profile_job job = job_of(rows, columns, of_rows, normalize, subset)
-    if of_rows.positions.max() >= job.columns.first + job.columns.count:
+    if of_rows.positions.max() >= job.columns.count:
         raise ValueError("a position lies outside the windows")
     result = np.empty(of_rows.keys.shape)
     flags = np.zeros((*result.shape, job.rows.width if subset else 0), np.uint8)

@@ -23,7 +23,7 @@ from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.pairwise.job import Block
 
 TOP_EXPONENT = 400  # the largest value is scaled to this power of 2, where squares neither overflow nor underflow
-LEAST_SIDE, SIDE, SIDE_IN_LENGTHS, SIDE_VALUES = 256, 4096, 16, 2**18
+LEAST_SIDE, SIDE, SIDE_IN_LENGTHS, SIDE_VALUES = 256, 8192, 16, 2**18
 BLOCK_VALUES = 2**30  # pairs times channels: a few tenths of a second
 TILES_PER_THREAD = 8
 
@@ -157,8 +157,6 @@ def _join_block(a: _Stretch, b: _Stretch, rules: Rules, own: bool) -> Floats:
         lists.append(Neighbors(shape[1], rules.sizes, rules.k, b.avoided))
     tiles = _tiles(shape, _tile_side(rules.length, a.values.shape[1], math.prod(shape)), diagonal)
     _join(rows, columns, lists[0], lists[-1] if own else None, rules, list(tiles))
-    for part, pair in zip(lists, [(rows, columns), (columns, rows)], strict=False):
-        score_neighbors(*pair, part, rules.normalize, rules.subset)
     return np.concatenate([np.stack([part.keys, part.positions]) for part in lists], axis=1)
 
 

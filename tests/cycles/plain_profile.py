@@ -71,6 +71,7 @@ def hard_recordings(rng, n=300, width=1):
         "flat": _with(noise, start=(0.1, np.s_[:40]), middle=(1e9 / 3, np.s_[100:150, 0]), end=(0.7, np.s_[-30:])),
         "gaps": _with(walk, start=(np.nan, 0), long=(np.nan, np.s_[100:140, 0]), end=(np.nan, (-1, -1))),
         "repeats": np.resize(noise[:23], (n, width)),
+        "near repeats": np.sin(t * 2 * np.pi / 10) + 1e-7 * noise,
         "switches": (noise > 1).astype(float),
         "ramp": 0.1 * t + 3,
         "constant": np.full((n, width), 0.1),

@@ -1,6 +1,9 @@
 """`matrix_profile` against its definition."""
 
+import os
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -75,6 +78,45 @@ def test_no_drift_over_a_million_samples(normalize, rng):
     back = cycles.matrix_profile(long, 50, short, normalize=normalize, k=1)
     expected = plain.Pairs(long[rows[:, None] + np.arange(50)].ravel(), 50, short, normalize, np.s_[::50])
     assert_nearest(back, expected.nearest(1), rows)
+
+
+@pytest.mark.parametrize("normalize", [True, False])
+@pytest.mark.parametrize("kind", ["walk", "spikes", "burst", "near repeats"])
+def test_diagonals_of_thousands_of_steps(kind, normalize, rng):
+    x, rows = plain.hard_recordings(rng, 9000)[kind], np.r_[1790:1810:2, 3020:3040:2, 4490:4510:2, 8100:8977:80]
+    profile = cycles.matrix_profile(x, 24, normalize=normalize, k=3, n_jobs=1)
+    assert_nearest(profile, plain.Pairs(x, 24, None, normalize, rows).nearest(3), rows)
+
+
+STUMPY = """
+import sys, numpy as np, stumpy
+x, y = np.load(sys.argv[1])
+results = {"all": stumpy.mstump(x.T, 8), "raw all": stumpy.mstump(x.T, 8, normalize=False)}
+for name, other, normalize in [("own", None, True), ("raw", None, False), ("other", y[:, 0], True)]:
+    profile = stumpy.stump(x[:, 0], 8, other, ignore_trivial=other is None, normalize=normalize, k=2)
+    results[name] = profile[:, :2].astype(float), profile[:, 2:4].astype(float)
+np.savez(sys.argv[2], **results)
+"""
+
+
+def test_equals_stumpy(rng, tmp_path):
+    """It runs uncompiled, which is quicker at this size. Its own running sums are good to about 1e-7."""
+    x, y = both = rng.normal(size=(2, 70, 3)).cumsum(axis=1)
+    x[30, 0], x[10:18, 0], x[50:58, :2] = np.nan, 1, 2
+    np.save(tmp_path / "in.npy", both)
+    command = [sys.executable, "-W", "ignore", "-c", STUMPY, tmp_path / "in.npy", tmp_path / "out.npz"]
+    subprocess.run(command, check=True, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    ours = {
+        "all": cycles.matrix_profile(x, 8, subset="all"),
+        "raw all": cycles.matrix_profile(x, 8, subset="all", normalize=False),
+        "own": cycles.matrix_profile(x[:, 0], 8, k=2),
+        "raw": cycles.matrix_profile(x[:, 0], 8, k=2, normalize=False),
+        "other": cycles.matrix_profile(x[:, 0], 8, y[:, 0], k=2),
+    }
+    for name, (distances, positions) in np.load(tmp_path / "out.npz").items():
+        assert_allclose(ours[name].distances, distances, rtol=1e-7, atol=1e-7, err_msg=name)
+        untied = ~np.isclose(distances, np.sqrt(8))  # all windows are equally far from a flat one
+        assert_array_equal(ours[name].positions[untied], positions[untied], name)
 
 
 @pytest.mark.parametrize("scale", [2.0**-900, 2.0**450])

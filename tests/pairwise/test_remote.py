@@ -40,6 +40,14 @@ def test_the_other_verbs_on_a_cluster(client, series, tmp_path):
         mts.pdist([[1], [1, 2]], step_pattern="rigid", executor=client)
 
 
+def test_a_matrix_profile_on_a_cluster(client, rng, monkeypatch):
+    monkeypatch.setattr("mlmts_c.cycles.joins.BLOCK_VALUES", 20_000)
+    x = rng.normal(size=(400, 2))
+    there, here = (mts.cycles.matrix_profile(x, 10, k=2, executor=executor) for executor in (client, None))
+    assert_array_equal(there.distances, here.distances)
+    assert_array_equal(there.positions, here.positions)
+
+
 def test_workers_get_aligned_series_and_any_function(client, series):
     assert mts.pdist(series, lambda x, y: float(x.flags.aligned and y.flags.aligned), executor=client).all()
     assert_array_equal(mts.neighbors(None, series, executor=client), mts.neighbors(None, series))
