@@ -17,11 +17,13 @@ from tests.cycles import plain_profile as plain
 
 KINDS = list(plain.hard_recordings(np.random.default_rng(0)))
 RTOL = 1e-11  # direct sums of a few dozen terms, whose differences cancel at most a few digits
+NORMALIZING = 1e-14  # it rounds each sample, here and in the reference, however near two windows are
 
 
 def assert_nearest(profile, expected, size=slice(None)):
     assert_array_equal(profile.positions[size], expected[1])
-    assert_allclose(profile.distances[size], expected[0], rtol=RTOL)
+    atol = NORMALIZING if getattr(profile, "normalize", False) else 0
+    assert_allclose(profile.distances[size], expected[0], rtol=RTOL, atol=atol)
 
 
 def assert_same(profile, other):
