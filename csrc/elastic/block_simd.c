@@ -40,13 +40,13 @@ int64_t *order_by_length(const mts_series *series) {
 }
 
 /* Whether so few lanes would be busy that the anti-diagonal kernel, pair by pair, is quicker. It takes about two and
- * a half times as long for a cell, and as long as for 40 cells to start an anti-diagonal. A soft cell takes
+ * a half times as long for a cell, and as long as for 8 cells in every lane to start an anti-diagonal. A soft cell takes
  * about as long in either. */
 static bool too_few_for_lanes(const mts_elastic *s, int pairs, int64_t n, int64_t m) {
     if (pairs == 1) return true;
     if (pairs == LANES || (5 * pairs >= 2 * LANES && !is_soft(s->rule))) return false;
     double width = (double)window_width(&s->window, n, m);
-    return pairs * (is_soft(s->rule) ? width + 20 : 2.5 * width + 80) < LANES * width;
+    return pairs * (is_soft(s->rule) ? width + 20 : 2.5 * width + 16 * LANES) < LANES * width;
 }
 
 static size_t layout(workspace *space, const plan *p, void *scratch) {

@@ -14,7 +14,7 @@ from mlmts_c._utils.threads import thread_count
 from mlmts_c._utils.types import Floats, Floats32, Ints
 from mlmts_c.collection import Collection
 from mlmts_c.measures.base import Float32Form, Measure
-from mlmts_c.measures.float32 import as_float32
+from mlmts_c.measures.float32 import round_into
 from mlmts_c.measures.float32_forms import elastic_form
 
 UNLIMITED = 2.0**53
@@ -46,7 +46,7 @@ class Elastic(Measure):
     def compare_float32(self, a: Any, b: Any, out: Floats32, upper: bool, *limits: Floats) -> None:
         distances = np.zeros(out.shape)
         self._recurrence(a[0], b[0]).fill_float32(a[1].values, b[1].values, distances, upper, *limits)
-        out[:] = as_float32(distances, bool(limits))
+        round_into(out, distances, bool(limits))
 
     def pair_cost(self, a: Any, b: Any) -> float:
         n, m = len(a.values) / len(a), len(b.values) / len(b)

@@ -67,6 +67,10 @@ class InFloat32(Measure):
         return twin
 
     @property
+    def has_subsequence_form(self) -> bool:
+        return self.measure.has_subsequence_form
+
+    @property
     def fitted(self) -> bool:
         return self.measure.fitted
 
@@ -175,7 +179,8 @@ class InFloat32(Measure):
             self.measure.compare_nearest(a, b, exact, *limits)
         else:
             self.measure.compare_mutual(a, b, exact, *limits)
-        rounded = as_float32(exact, bool(limits))
+        rounded = np.empty(exact.shape, np.float32)
+        round_into(rounded, exact, bool(limits))
         sizes = np.abs(rounded)
         rounded[(sizes == np.inf) | ((sizes < TINY) & (exact != 0))] = np.nan
         return rounded
@@ -194,13 +199,12 @@ class InFloat32(Measure):
             D[at] = np.where(doubtful[at], self._in_float64(a[rows], b[cols]), D[at])
 
 
-def as_float32(distances: Floats, pruned: bool) -> Floats32:
-    """Rounded, with infinity for those that are too large. An abandoned pair keeps the largest finite value."""
+def round_into(rounded: Floats32, distances: Floats, pruned: bool) -> None:
+    """A distance that is too large becomes infinite, but an abandoned pair keeps the largest finite value."""
     with np.errstate(over="ignore", under="ignore"):
-        rounded = distances.astype(np.float32)
+        rounded[:] = distances
     if pruned:
         np.copyto(rounded, HUGE, where=distances == PRUNED)
-    return rounded
 
 
 def _both_rounded(a: Arrays, b: Arrays) -> bool:

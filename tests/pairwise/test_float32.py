@@ -254,6 +254,14 @@ def test_a_measure_is_not_changed_by_being_used(series):
     assert_array_equal(mts.pdist(series, measure, dtype="float64"), mts.pdist(series, "msm"))
 
 
+@pytest.mark.parametrize("metric", ["dtw", "euclidean", "msm"])
+def test_a_search_finds_the_same_matches(metric, series):
+    query, recording = series[0, :20], series[1:].reshape(-1, 3)
+    found, exact = (mts.cycles.search(query, recording, metric, k=3, dtype=dtype) for dtype in ("float32", "float64"))
+    assert_array_equal(found.bounds, exact.bounds)
+    assert_allclose(found.distances, exact.distances, rtol=stated_error([query]))
+
+
 def test_a_path_is_that_of_float64(series):
     found, exact = mts.align(*series[:2], dtype="float32"), mts.align(*series[:2])
     assert_array_equal(found.path, exact.path)
