@@ -26,7 +26,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
     def transform(self, X: Any) -> Floats:
         """The (series, cluster) distances to the centres."""
         X = self._new_series(X)
-        return named_rows(self, self._assign(X).distances, X)
+        return named_rows(self, self._space.reported(self._assign(X).distances), X)
 
     def predict(self, X: Any) -> Ints:
         """The cluster of each series' nearest centre; of equally near ones, the earlier."""

@@ -36,7 +36,7 @@ class KMeans(LloydClusterer):
         "dba", for elastic metrics: DTW barycenter averaging. Lengths may differ; a centre takes the median length of
         its first members.
         "soft", for "soft_dtw": the barycenter of `prototype`, with lengths as for "dba". The metric's divergence
-        is a square already, so `inertia_` sums the divergences themselves, and `transform` gives their roots.
+        is a square already, so `inertia_` sums the divergences themselves.
         "shape", for "sbd": as in `KShape`.
         "mean", for lock-step metrics, and for any other on request: the mean at each time.
         "features", for metrics that are the Euclidean distance between features: k-means on those. The centres are

@@ -57,6 +57,10 @@ class Space:
         out = allocate(job.shape, "the distances to the centres", "use fewer clusters")
         return matrix_of(job, out, progress=False)
 
+    def reported(self, distances: Floats) -> Floats:
+        """The `distances` as the metric gives them."""
+        return distances
+
     def assign(self, points: Arrays, centres: Centres) -> Assignment:
         return Assignment.of(centres, self.distances(points, centres))
 
@@ -199,6 +203,9 @@ class SoftSpace(WarpedSpace):
     def distances(self, points: Arrays, centres: Sequence[Floats]) -> Floats:
         divergences = super().distances(points, centres)
         return np.sqrt(divergences, out=divergences)
+
+    def reported(self, distances: Floats) -> Floats:
+        return np.square(distances)
 
     def _average(self, points: Arrays, members: Ints, centre: Floats) -> Floats:
         series = points.parts[0][members]

@@ -59,7 +59,7 @@ def test_clusters_in_any_unit_and_on_any_threads(estimator, bumps):
     model = fitted(1)
     assert adjusted_rand_score(KINDS, model.labels_) == 1
     divergences = mts.cdist(list(model.cluster_centers_), bumps, "soft_dtw").T
-    assert_allclose(model.transform(bumps) ** 2, divergences, rtol=1e-12)
+    assert_allclose(model.transform(bumps), divergences, rtol=1e-12)
     assert model.inertia_ == pytest.approx(divergences.min(axis=1).sum(), rel=1e-12)
     assert fitted(1, n_jobs=3).inertia_ == model.inertia_
     for scale in (2.0**-300, 2.0**300):
