@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,8 @@ def soft_dtw(
     x, y : two series or, with `batch`, two collections. Lengths may differ.
     gamma : γ > 0, in the data's unit squared. Unlike the metric's it is never fitted: a loss must not change with x.
     divergence : return S(x, y) − (S(x, x) + S(y, y))/2 instead: the metric, before a negative value is raised to 0.
-    batch : pair the series of x and y by position. A collection of one series is paired with each of the other.
+    batch : pair the series of x and y by position or, if both have the same names, by name. A collection of one series
+        is paired with each of the other.
     window, max_slope : as in the metric "soft_dtw".
     layout : of x and y, as in `as_collection`.
     n_jobs : threads, which share the pairs of a batch; by default, all that the process may use.
@@ -97,8 +99,7 @@ def soft_dtw_gradient(
     with using_threads(n_jobs):
         values, gradients = measure.paired_gradients(X, Y, checks.flag("divergence", divergence))
     value = _checked(measure, values, X, Y, batch)
-    given = (x[0] if isinstance(x, (list, tuple, np.ndarray)) else X[0]) if batch else x
-    flat = X.n_channels == 1 and np.ndim(given) == 1
+    flat = X.n_channels == 1 and np.ndim(_first_series(x, X) if batch else x) == 1
 
     def shaped(gradient: Floats) -> Floats:
         return gradient[..., 0] if flat else gradient.swapaxes(-1, -2) if layout == "channels_first" else gradient
@@ -159,6 +160,8 @@ def _prepared(
                 f"x holds {len(X):,} series and y {len(Y):,}, but a batch pairs them by position; give equally many, "
                 "or one in either, or use cdist for all pairs"
             )
+        if X.names and Y.names and X.names != Y.names and sorted(X.names) == sorted(Y.names):
+            Y = Y[list(X.names)]
     else:
         both = as_pair(x, y, layout)
         X, Y = both[:1], both[1:]
@@ -166,6 +169,12 @@ def _prepared(
     measure.check(X)
     measure.check(Y)
     return measure, X, Y
+
+
+def _first_series(given: Any, X: Collection) -> Any:
+    """As the user gave it, unless it was part of a table."""
+    items = given.values() if isinstance(given, Mapping) else given
+    return next(iter(items if isinstance(given, (Mapping, list, tuple, np.ndarray)) else X))
 
 
 def _checked(measure: SoftDTW, values: Floats, X: Collection, Y: Collection, batch: bool) -> Any:

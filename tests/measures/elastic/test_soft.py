@@ -92,6 +92,13 @@ def test_a_batch_equals_its_pairs_on_any_threads(counts, options, rng):
         assert_array_equal(np.concatenate(gradients), np.concatenate([gradient for _, gradient in expected]))
 
 
+def test_series_with_the_same_names_are_paired_by_name(rng):
+    p, q = rng.normal(size=(2, 9))
+    values, gradients = mts.soft_dtw_gradient({"p": p, "q": q}, {"q": q, "p": p}, divergence=True, batch=True)
+    assert values.tolist() == [0, 0]
+    assert_array_equal(gradients, np.zeros((2, 9)), strict=True)
+
+
 def test_the_gradient_has_the_axes_of_x(rng):
     X, Y = rng.normal(size=(2, 4, 9, 2))
     expected = mts.soft_dtw_gradient(X, Y, batch=True)[1]
