@@ -1,4 +1,4 @@
-/* Least squares of each channel on an intercept and the last `lag` rows of its own series. */
+/* Vector autoregressions: least squares on an intercept and the last `lag` rows, and the recursion that forecasts. */
 #ifndef MTS_AUTOREGRESS_H
 #define MTS_AUTOREGRESS_H
 
@@ -8,15 +8,32 @@ typedef struct {
     mts_series series;      /* each longer than `lag` */
     const double *origins;  /* count x width: taken off each row of a series before anything else */
     const uint8_t *skipped; /* NULL, or for each row of the collection whether it is left out as a response */
-    int64_t lag;
+    const int64_t *stops;   /* count x fits, rising: a series is fitted to its first so many rows, once for each */
+    int64_t fits, lag;
+    int64_t responses; /* the first channels. The others are exogenous: they predict their own row, and have no lags */
     /* A predictor gets coefficient 0 if what the kept ones before it leave of it is within this share of its norm. */
     double tolerance;
-    /* count x (1 + width lag) x width. Predictors: the intercept, then channel by channel, the oldest row first. */
+    /* count x fits x predictors x responses. Predictors: the intercept; then response by response, the oldest row
+     * first; then the exogenous channels. */
     double *coefficients;
+    /* NULL, or count x fits x responses x responses: the residuals' products over their degrees of freedom, or NaN if
+     * they have none. */
+    double *covariances;
 } mts_autoregress_job;
 
 MTS_DECLARE(mts_status, mts_autoregress, const mts_run *run, const mts_autoregress_job *job);
 
 #define mts_autoregress(...) MTS_CALL(mts_autoregress, __VA_ARGS__)
+
+/* From row `first` of each path on, add to each response its terms: a coefficient times an earlier value. */
+typedef struct {
+    double *paths;         /* count x rows x width */
+    const int64_t *models; /* for each path, its position in the next two arrays */
+    const int64_t *places; /* models x responses x terms: of the value, counted from the start of the response's row */
+    const double *coefficients; /* of the same shape */
+    int64_t count, rows, width, first, responses, terms;
+} mts_recursion_job;
+
+mts_status mts_recursion(const mts_run *run, const mts_recursion_job *job);
 
 #endif
