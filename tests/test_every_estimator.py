@@ -132,7 +132,7 @@ AWKWARD = {
     **{f"length {length}": lambda X, length=length: X[:, :length] for length in (2, 3, 5)},
 }
 WAVELETS = {"F4Classifier": "metric 'modwt' needs at least"}
-REGRESSION = {"Forecaster": r"max_lag=1 on 2 channel\(s\) needs at least 4"}
+REGRESSION = {"Forecaster": "choosing a model needs at least 2"}
 SPECTRA = {"QCDOutlierDetector": "metric 'qcd' needs at least 3"}
 LAGS = {"FeatureTransformer": "metric 'cor' needs at least 2", "VARMixture": "order=1 needs at least 2"}
 # The only refusals that pass: for each case, the estimators that cannot take it, and why.
@@ -145,8 +145,8 @@ REFUSALS = {
     },
     "one short series": dict.fromkeys(NEED_EQUAL_LENGTHS, "series of equal length") | WAVELETS | REGRESSION | LAGS,
     "length 1": WAVELETS | REGRESSION | SPECTRA | LAGS | {"KShape": "metric 'sbd' needs at least 2"},
-    "length 2": WAVELETS | REGRESSION | SPECTRA,
-    "length 3": WAVELETS | REGRESSION,
+    "length 2": WAVELETS | SPECTRA,
+    "length 3": WAVELETS,
 }
 
 

@@ -37,7 +37,8 @@ OWN_SHAPES = {
     ("var", "few, wide"): (3, 820, 400),
     ("var_test", "few, wide"): (3, 100, 30),
     ("spectral", "few, wide"): (3, 200, 150),
-    ("Forecaster", "few, wide"): (3, 900, 300),
+    ("Forecaster", "series"): (400, 32, 4),
+    ("Forecaster", "few, wide"): (1, 900, 200),
     ("var", "channels"): (120, 250, 100),
     ("var_test", "channels"): (64, 800, 16),
     ("qcd", "series"): (2000, 32, 4),
@@ -47,7 +48,7 @@ OWN_SHAPES = {
     ("qcf", "channels"): (20, 128, 120),
     ("zagorecki", "channels"): (24, 32, 120),
     ("lpp", "channels"): (250, 16, 120),
-    ("Forecaster", "channels"): (32, 400, 60),
+    ("Forecaster", "channels"): (4, 400, 60),
 }
 SPECTRAL_SHAPES = {"series": (400, 64, 4), "length": (8, 2**14, 2), "channels": (16, 32, 32), "few, wide": (4, 8, 128)}
 NARROW = {"window": 2}

@@ -7,7 +7,6 @@ from tests.sklearn_checks import with_sklearn_checks
 
 ANY_LENGTH = "it expects an error for series of another length, which DTW takes; it passes with a lock-step metric"
 OTHER_LENGTH = "it expects an error for series of another length, which these estimators take"
-FEW_ROWS = "its series have fewer rows than least squares has coefficients; it passes with Ridge"
 ONE_ROW = {"check_fit2d_1feature": "a series of length 1 raises ValueError, which speaks of lengths, not of features"}
 
 
@@ -71,9 +70,7 @@ def test_with_settings_that_suit_tables(estimator, check):
     {
         "KNeighborsClassifier": each("classifiers_train", ANY_LENGTH),
         "DistanceOutlierDetector": each("outliers_train", ANY_LENGTH),
-        "ForecasterOfRows": ONE_ROW
-        | each("fit_score_takes_y estimators_overwrite_params estimators_fit_returns_self", FEW_ROWS)
-        | each("readonly_memmap_input pipeline_consistency fit_idempotent fit_check_is_fitted", FEW_ROWS),
+        "ForecasterOfRows": ONE_ROW,
     },
 )
 def test_with_the_defaults(estimator, check):

@@ -30,7 +30,10 @@ def check_targets(args: Namespace) -> None:
     """Refuse, before any work, what could not be saved after it."""
     sources = [Path(source).expanduser() for source in (args.input, args.other, args.model) if source]
     targets = ("-o", args.output, RESULTS), ("--plot", args.plot, PICTURES), ("--save", args.save, MODELS)
-    for option, target, suffixes in targets:
+    scores = getattr(args, "scores", None)
+    if scores and args.output and Path(scores).resolve() == Path(args.output).resolve():
+        raise UsageError(f"-o and --scores both name {scores}; choose two files")
+    for option, target, suffixes in (*targets, ("--scores", scores, RESULTS[:2])):
         if target is None or (option, target) == ("-o", "-"):
             continue
         path = Path(target).expanduser().resolve()

@@ -156,9 +156,8 @@ def _commands(subparsers: Any) -> dict[str, Any]:
         parser.add_argument("--recording", metavar="NAME", help="the series to take, if the input holds several")
         return parser
 
-    def estimator(parser: Any, methods: dict[str, str], default: str, saves: bool = True) -> None:
-        if saves:
-            parser.add_argument("--save", metavar="FILE", help="keep the model in a .mlmts file, for `mlmts predict`")
+    def estimator(parser: Any, methods: dict[str, str], default: str) -> None:
+        parser.add_argument("--save", metavar="FILE", help="keep the model in a .mlmts file, for `mlmts predict`")
         parser.add_argument("--method", choices=methods, help=f"default: {default}")
         text = "an argument of the estimator; may be repeated"
         parser.add_argument("--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help=text)
@@ -192,17 +191,17 @@ def _commands(subparsers: Any) -> dict[str, Any]:
     estimator(sub, DETECTORS, "distance")
 
     sub = command("forecast", "forecasting.forecast", "continue each series", None, "the first series' forecast")
-    sub.add_argument("--horizon", type=int, default=1, metavar="STEPS", help="how far ahead; default: 1")
-    sub.add_argument("--lags", type=int, help="how many past steps the regression sees; default: 1")
-    sub.add_argument("--score", action="store_true", help="also give the error on the last steps, held out")
-    estimator(sub, REGRESSORS, "var", saves=False)  # its models belong to the series that they continue
+    _add_forecast_options(sub, "1")
+    _add_forecaster_options(sub.add_argument)
+    estimator(sub, REGRESSORS, "var")
 
     summary = "apply a saved model to new series"
     sub = subparsers.add_parser("predict", help=summary, description=summary, usage="%(prog)s MODEL INPUT [options]")
     sub.prog = "mlmts predict"
-    sub.set_defaults(run="prediction.predict", other_flag=None, resample=None, normalize=False)
+    sub.set_defaults(run="prediction.predict", resample=None, normalize=False)
     sub.add_argument("model", metavar="MODEL", help="a file that --save or mlmts_c.save wrote")
     _add_common(sub, None, "the predictions", prepares=False)
+    _add_forecast_options(sub, "a forecaster's own")
 
     sub = subparsers.add_parser("metrics", help="list the metrics, or describe one")
     sub.add_argument("name", nargs="?", help="the metric to describe")
@@ -210,6 +209,25 @@ def _commands(subparsers: Any) -> dict[str, Any]:
     subparsers.add_parser("datasets", help="list the named datasets").set_defaults(run="listings.datasets")
     subparsers.add_parser("validate", help="compare mlmts_r_compat with R, also on a file of your own")
     return dict(subparsers.choices)
+
+
+def _add_forecast_options(parser: Any, horizon: str) -> None:
+    parser.add_argument("--horizon", type=int, metavar="STEPS", help=f"how far ahead to forecast; default: {horizon}")
+    parser.add_argument("--coverage", type=float, metavar="SHARE", help="add prediction intervals, such as 0.9")
+    _add_second_input(parser, "--future", "the next rows of the exogenous channels")
+
+
+def _add_forecaster_options(add: Callable[..., Any]) -> None:
+    add("--lags", type=value_of, help="how many past steps the regression sees; default: auto, chosen from the data")
+    text = "the steps in a season, such as 12 or 24,168, or none; default: auto"
+    add("--season", type=lambda text: () if (value := value_of(text)) is None else value, metavar="STEPS", help=text)
+    add("--exogenous", type=PARSERS["list"], metavar="CHANNELS", help="channels that are known in advance")
+    add("--pooled", action="store_true", help="fit one model to all series")
+    add("--score", action="store_true", help="also backtest, and print each channel's errors")
+    add("--scores", metavar="FILE", help="save the backtest's table by channel and step, as .csv or .tsv")
+    add("--origins", type=int, metavar="N", help="of the backtest; default: 10, or as many as fit in the last third")
+    add("--step", type=int, metavar="STEPS", help="from one origin to the next; default: the horizon")
+    add("--no-refit", action="store_true", help="fit only at the backtest's first origin")
 
 
 def _add_common(parser: Any, metric: str | None, plot: str | None, prepares: bool = True) -> None:

@@ -11,10 +11,12 @@ from sklearn.base import BaseEstimator, is_classifier, is_clusterer, is_outlier_
 from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c.cli import output
 from mlmts_c.cli.errors import CommandWording, UsageError, printable
+from mlmts_c.cli.forecasting import apply_saved
 from mlmts_c.cli.inputs import identity, load_new, names_of
 from mlmts_c.cli.saving import KEPT_OPTIONS
 from mlmts_c.cli.supervised import report_labels, report_targets
 from mlmts_c.collection import Collection
+from mlmts_c.forecast import Forecaster
 from mlmts_c.persistence.archive import read_model
 
 KINDS = (is_classifier, is_regressor, is_clusterer, is_outlier_detector)
@@ -22,17 +24,25 @@ KINDS = (is_classifier, is_regressor, is_clusterer, is_outlier_detector)
 
 def predict(args: Namespace) -> None:
     model, notes = read_model(args.model)
-    if not (isinstance(model, BaseEstimator) and hasattr(model, "predict") and any(kind(model) for kind in KINDS)):
+    steps = _steps(model)
+    forecasts = isinstance(steps[-1], Forecaster)
+    predicts = isinstance(model, BaseEstimator) and hasattr(model, "predict") and any(kind(model) for kind in KINDS)
+    if not (forecasts or predicts):
         raise ValueError(
             f"{args.model} holds a {type(model).__name__}, which gives new series no label, target, cluster or outlier "
             "score; open it in Python with mlmts_c.load"
         )
-    steps = _steps(model)
+    if not forecasts and any(value is not None for value in (args.horizon, args.coverage, args.other)):
+        raise UsageError(f"--horizon, --coverage and --future are for a forecaster, which {args.model} does not hold")
     if getattr(steps[0], "metric", None) == "precomputed":
         raise ValueError(f"{args.model} was fitted to precomputed distances, not series; open it with mlmts_c.load")
     print(printable(f"{args.model}: {', '.join(type(step).__name__ for step in steps)}"))
-    X, y = load_new(args, _kept_options(args, notes), _channels_of(steps[0]))
-    if is_classifier(model):
+    kept = _kept_options(args, notes)
+    own_input = Namespace(**vars(args) | {"other_flag": None})  # its errors are not those of --future
+    X, y = load_new(own_input, kept, _channels_of(steps[0]))
+    if forecasts:
+        apply_saved(Namespace(**vars(args) | kept), steps, X)
+    elif is_classifier(model):
         report_labels(args, X, y, model.predict(X), "on these series")
     elif is_regressor(model):
         report_targets(args, X, y, model.predict(X), "on these series", getattr(steps[-1], "target_names_", None))

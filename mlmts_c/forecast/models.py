@@ -1,4 +1,4 @@
-"""One-step models of the series of a collection, and the forecasts that come from iterating them.
+"""One-step models of each series and their forecasts, as `mts_forecasting` uses them and stored forecasters hold them.
 
 The predictors of a row are the `lag` rows before it, laid out channel by channel with the oldest first.
 """
@@ -58,10 +58,7 @@ class Regressions:
 
     def __init__(self, X: Collection, lag: int, make: Callable[[Floats], Any]) -> None:
         require_memory(8 * int(X.lengths.max()) * X.n_channels * lag, "the lagged predictors", "lower max_lag")
-        tasks = self._observations(X, lag)
-        self.models: list[Any] = []
-        while batch := [(make(Z), Z, y) for Z, y in islice(tasks, 8 * thread_count())]:
-            self.models += thread_map(_fit, batch)
+        self.models = fit_each(self._observations(X, lag), make)
 
     def __call__(self, windows: Floats) -> Floats:
         n, d, _ = windows.shape
@@ -75,6 +72,14 @@ class Regressions:
             predictors = lagged(x, lag)
             for response in x[lag:].T:
                 yield predictors, response
+
+
+def fit_each(tasks: Iterator[tuple[Floats, Floats]], make: Callable[[Floats], Any]) -> list[Any]:
+    """A fitted model for each pair of predictors and response. Only a few pairs are held at once."""
+    models: list[Any] = []
+    while batch := [(make(Z), Z, y) for Z, y in islice(tasks, 8 * thread_count())]:
+        models += thread_map(_fit, batch)
+    return models
 
 
 def _fit(task: tuple[Any, Floats, Floats]) -> Any:

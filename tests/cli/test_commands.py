@@ -158,7 +158,7 @@ def test_forecasts(X, run):
     model = mts.Forecaster(max_lag=2, horizon=3).fit(X)
     header, rows = table("f.csv")
     assert header == ["series", "step", "time", "u", "v"] and rows[:4, 2].tolist() == ["40", "41", "42", "40"]
-    assert f"error: {-model.score(X):.4g}" in out and is_picture("f.png")
+    assert f"scaled error: {model.backtest().mase.mean():.4g}" in out and is_picture("f.png")
     np.testing.assert_array_equal(rows[:, 3:].astype(float), model.predict().reshape(-1, 2))
     run("forecast data.csv --method ridge -o f.npy")
     assert np.load("f.npy").shape == (8, 1, 2)

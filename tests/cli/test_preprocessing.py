@@ -84,8 +84,9 @@ def test_scale_is_fitted_to_the_training_series_only(run, X):
 def test_a_scaled_forecast_and_its_error_are_in_the_inputs_units(run, X):
     def expected(past):
         scaler = mts.ChannelScaler().fit(past)
-        return scaler.inverse_transform(mts.Forecaster(Ridge(), horizon=2).fit(scaler.transform(past)).predict())
+        model = mts.Forecaster(Ridge(), max_lag=1, horizon=2)
+        return scaler.inverse_transform(model.fit(scaler.transform(past)).predict())
 
-    printed = run("forecast a.npz --method ridge --horizon 2 --scale --score -o f.npy")
+    run("forecast a.npz --method ridge --lags 1 --horizon 2 --scale --origins 1 --scores s.csv -o f.npy")
     assert_allclose(np.load("f.npy"), expected(X))
-    assert f"error: {np.abs(expected(X[:, :-2]) - X[:, -2:]).mean():.4g}" in printed
+    assert_allclose(pd.read_csv("s.csv").mae, np.abs(expected(X[:, :-2]) - X[:, -2:]).mean(axis=0).T.ravel())

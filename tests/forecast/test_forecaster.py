@@ -38,7 +38,7 @@ def reference(x, lag, horizon):
 
 
 def forecast(X, **settings):
-    return mts.Forecaster(**settings).fit(X).predict()
+    return mts.Forecaster(**{"max_lag": 1} | settings).fit(X).predict()
 
 
 @pytest.mark.parametrize(("d", "lag"), [(1, 1), (1, 4), (2, 1), (3, 2), (7, 3)])
@@ -122,7 +122,7 @@ def test_random_state_reaches_nested_regressors(rng):
 
 def test_new_series_get_their_own_models_and_fit_keeps_its_own_copy(rng):
     X, Z = rng.standard_normal((2, 3, 50, 2))
-    model, expected = mts.Forecaster().fit(X), forecast(X, horizon=4)
+    model, expected = mts.Forecaster(max_lag=1).fit(X), forecast(X, horizon=4)
     assert_array_equal(model.predict(Z), forecast(Z))
     X[:] = 0
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(horizon=4), expected)

@@ -1,0 +1,149 @@
+"""Channels whose future is known: which they are, and their rows after each series."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from mlmts_c._utils import checks
+from mlmts_c._utils.errors import Cure, InputError, located
+from mlmts_c._utils.times import as_texts, in_fine_unit, kind_of, ticks_of
+from mlmts_c._utils.types import Floats, Ints
+from mlmts_c.collection import Collection
+from mlmts_c.collection.messages import listed
+from mlmts_c.forecast.times import RECENT, future_times
+from mlmts_c.inputs import as_collection
+from mlmts_c.tables.detection import is_frame
+
+
+def exogenous_positions(exogenous: Any, X: Collection) -> tuple[int, ...]:
+    """The positions of one channel or several, given by name or position."""
+    given = () if exogenous is None else [exogenous] if isinstance(exogenous, (str, Integral)) else exogenous
+    positions = tuple(sorted({_position(channel, X) for channel in given}))
+    if len(positions) == X.n_channels:
+        raise InputError("names every channel, which leaves none to forecast", option="exogenous")
+    return positions
+
+
+def _position(channel: Any, X: Collection) -> int:
+    if not isinstance(channel, str):
+        return checks.integer("exogenous", channel, -X.n_channels, X.n_channels - 1) % X.n_channels
+    names = X.channel_names or ()
+    if (found := _find(channel, names)) is None:
+        known = f"the channels are {listed(names)}" if names else "the channels have no names, so give positions"
+        raise InputError(f"names no channel: {channel!r}{checks.suggestion(channel, names)}", known, option="exogenous")
+    return found
+
+
+def _find(name: str, names: Any) -> int | None:
+    """The position of a name; failing that, of the one name that differs from it only in letter case."""
+    alike = [j for j, other in enumerate(names) if str(other).casefold() == name.casefold()]
+    return list(names).index(name) if name in names else alike[0] if len(alike) == 1 else None
+
+
+def known_future(future: Any, X: Collection, n_targets: int, horizon: int) -> tuple[Floats, Any]:
+    """The (series, horizon, channel) rows of the exogenous channels, the last of X; and their times, or None."""
+    count, names = X.n_channels - n_targets, X.channel_names and X.channel_names[n_targets:]
+    if not count:
+        if future is not None:
+            raise InputError(
+                "the model has no exogenous channels to take from the future", Cure("to name them", exogenous=...)
+            )
+        return np.empty((len(X), horizon, 0)), None
+    if future is None:
+        which = f" ({listed(names)})" if names else ""
+        raise InputError(
+            f"the forecast needs the next {horizon} row(s) of the exogenous channels{which}", Cure(future=...)
+        )
+    with located("future"):
+        F = _with_channels(_as_rows(future, names, count), names, count)
+        series = _matching_series(F, X)
+        timed = X.row_times is not None and F.row_times is not None
+        starts = _first_after(X, F, series) if timed else F.offsets[series]
+        if (left := F.offsets[series + 1] - starts).min() < horizon:
+            i = int(left.argmin())
+            cause = f"it has {left[i]} row(s) {'after the end of' if timed else 'for'} {X.label(i)}"
+            raise InputError(f"{cause}, but the horizon is {horizon}", "give more rows", "shorten the horizon")
+        rows = starts[:, None] + np.arange(horizon)
+        if timed:
+            _require_no_gap(X, F.row_times[rows])
+        return F.values[rows], F.row_times[rows] if timed else None
+
+
+def _as_rows(future: Any, names: Any, count: int) -> Collection:
+    if (
+        is_frame(future)
+        and names
+        and all(_find(name, list(getattr(future, "columns", ()))) is not None for name in names)
+    ):
+        columns = list(future.columns)  # the others may be empty, as the targets are
+        return as_collection(future, channels=[columns[_find(name, columns) or 0] for name in names])
+    if isinstance(future, np.ndarray) and (future.ndim == 1 or (future.ndim == 2 and count > 1)):
+        future = [future]
+    elif isinstance(future, np.ndarray) and future.ndim == 2:
+        raise InputError(
+            f"an array of shape {future.shape} may have a row for each step or for each series",
+            "pass [x] for one series",
+            "x[:, :, None] for many",
+        )
+    elif isinstance(future, (list, tuple)) and future and np.isscalar(future[0]):
+        future = [future]
+    return as_collection(future, layout="channels_last")
+
+
+def _with_channels(F: Collection, names: Any, count: int) -> Collection:
+    if names and F.channel_names:
+        positions = [_find(name, F.channel_names) for name in names]
+        if None in positions:
+            raise InputError(f"it lacks the channel {names[positions.index(None)]!r}; it has {listed(F.channel_names)}")
+        return F[:, :, positions]
+    if F.n_channels != count:
+        raise InputError(
+            f"it has {F.n_channels} channel(s), but {count} are exogenous", "give just those, in their order"
+        )
+    return F
+
+
+def _matching_series(F: Collection, X: Collection) -> Ints:
+    """By name, or else by position. One series without a name, such as a calendar of holidays, serves all."""
+    if len(F) == 1 and not F.names:
+        return np.zeros(len(X), np.int64)
+    return matching(X, F, "it has")
+
+
+def matching(X: Collection, others: Collection, subject: str) -> Ints:
+    """For each series of X, the position of the one of `others` with its name or, failing names, at its place."""
+    if X.names and others.names and X.names != others.names:
+        positions = {name: i for i, name in enumerate(others.names)}
+        if missing := [name for name in X.names if name not in positions]:
+            raise InputError(f"{subject} no series named {missing[0]!r}, only {listed(others.names)}")
+        if len(positions) < len(others):
+            raise InputError(f"{subject} several series of one name", "give each its own")
+        return np.array([positions[name] for name in X.names])
+    if len(X) != len(others):
+        raise InputError(f"{subject} {len(others)} series, but {len(X)} are to be forecast", "name the series in both")
+    return np.arange(len(X))
+
+
+def _first_after(X: Collection, F: Collection, series: Ints) -> Ints:
+    kinds = [kind_of(Y.row_times, Y.time_zone) for Y in (F, X)]
+    if kinds[0] != kinds[1]:
+        raise InputError(f"its times are {kinds[0]}, but those of the series are {kinds[1]}", "make them alike")
+    ends, times = X.row_times[X.offsets[1:] - 1], F.times or []
+    return F.offsets[series] + [np.searchsorted(times[k], end, "right") for k, end in zip(series, ends, strict=True)]
+
+
+def _require_no_gap(X: Collection, times: Any) -> None:
+    """Each step must be that of the series' calendar or, as over a holiday, within the range of its earlier steps."""
+    expected = future_times(X, times.shape[1])
+    for i in np.flatnonzero((expected != times).any(axis=1)).tolist():
+        past = (X.times or [])[i][-RECENT:]
+        usual, steps = np.split(np.diff(ticks_of(in_fine_unit(np.r_[past, times[i]]))), [len(past) - 1])
+        if (odd := (expected[i] != times[i]) & ((steps > 1.2 * usual.max()) | (steps < 0.8 * usual.min()))).any():
+            before, after = as_texts(np.r_[past[-1:], times[i]][odd.argmax() :][:2], X.time_zone)
+            raise InputError(
+                f"for {X.label(i)} it goes from {before} to {after}, which is no step of that series",
+                "give a row for each step",
+            )
