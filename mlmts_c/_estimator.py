@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlmts_c._utils.errors import InputError
 from mlmts_c.collection import Collection, require_channels
-from mlmts_c.inputs import as_collection, as_matching
+from mlmts_c.inputs import as_collection, as_gapped, as_matching
 from mlmts_c.measures import get_measure
 from mlmts_c.pairwise import FittedMetric
 from mlmts_c.pairwise.advice import advise
@@ -21,6 +21,8 @@ METRIC_PARAMETER = "metric_params__"
 
 class SeriesEstimator(BaseEstimator):
     """An estimator whose X is a collection of series. scikit-learn's mixins go before it in the list of bases."""
+
+    _takes_gaps = False  # those that missing="keep" has kept; its metric, if it has one, may still refuse them
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -41,7 +43,7 @@ class SeriesEstimator(BaseEstimator):
         return getattr(self, "metric", None) == "precomputed"
 
     def _training_series(self, X: Any) -> Collection:
-        given, X = X, as_collection(X)
+        given, X = X, as_gapped(X) if self._takes_gaps else as_collection(X)
         if hasattr(given, "shape") and X.names and len(X) < given.shape[0] and _in_model_selection():
             raise InputError(
                 "scikit-learn's cross-validation splits the rows of a table, but these rows are time steps, not series",
@@ -54,7 +56,7 @@ class SeriesEstimator(BaseEstimator):
     def _new_series(self, X: Any) -> Collection:
         """X as a collection with the channels of the training series, in their order."""
         check_is_fitted(self)
-        X = as_matching(X, self.n_channels_, self.channel_names_)
+        X = as_matching(X, self.n_channels_, self.channel_names_, self._takes_gaps)
         require_channels(X, self.n_channels_, f"{type(self).__name__} was fitted on")
         return X
 
@@ -62,7 +64,7 @@ class SeriesEstimator(BaseEstimator):
         """What `predict` says of X, and the names of those series, if they have any."""
         check_is_fitted(self)
         if X is not None and not self._precomputed:
-            X = as_matching(X, self.n_channels_, self.channel_names_)
+            X = as_matching(X, self.n_channels_, self.channel_names_, self._takes_gaps)
         return self.predict(X), getattr(getattr(self, "metric_", None) if X is None else X, "names", None)
 
     def _input_names(self, input_features: Any) -> list[str]:

@@ -40,13 +40,13 @@ static mts_status task(const void *argument, int64_t slice, mts_worker *worker) 
         for (int64_t part = 0; part < s->parts; part++) {
             int count = (int)mts_min(LANES, end - first);
             const int64_t *members = p->order + first;
-            points y[LANES];
+            points x = points_of(s, &job->a, 0, part), y[LANES];
             double values[LANES];
             for (int lane = 0; lane < count; lane++) y[lane] = points_of(s, &job->b, members[lane], part);
             lanes_load(&group, y, count);
-            mts_status status = lanes_trace(&group, points_of(s, &job->a, 0, part), values, worker);
+            mts_status status = lanes_trace(&group, x, values, worker);
             for (int lane = 0; status == MTS_OK && lane < count; lane++) {
-                job->out[members[lane]] += finished(s, values[lane], p->n, y[lane].length);
+                job->out[members[lane]] += distance_of(s, values[lane], x, y[lane]);
                 if (values[lane] < INFINITY)
                     add_matches(p, slice, members[lane], part, path, lanes_path(&group, lane, p->n, path));
             }

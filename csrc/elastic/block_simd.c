@@ -99,7 +99,7 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
             for (int lane = 0; lane < count; lane++) {
                 if (!target[lane]) continue;
                 double value = alone ? diagonals_sweep(&space.buffers, s, x, y[lane], worker) : values[lane];
-                *target[lane] = (part ? *target[lane] : 0) + finished(s, value, x.length, y[lane].length);
+                *target[lane] = (part ? *target[lane] : 0) + distance_of(s, value, x, y[lane]);
             }
         }
     }

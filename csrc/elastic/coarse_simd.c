@@ -16,7 +16,7 @@ void coarse_layout(coarse *levels, const mts_elastic *s, int64_t n, int64_t m, u
 
 /* The means of successive pairs of points; an odd last point stands alone. */
 static points halved(points series, int64_t width, double *storage) {
-    points half = {storage, (series.length + 1) / 2, width};
+    points half = {storage, (series.length + 1) / 2, width, 0};
     for (int64_t t = 0; t < half.length; t++) {
         const double *first = series.values + 2 * t * series.stride;
         const double *second = 2 * t + 1 < series.length ? first + series.stride : first;

@@ -50,9 +50,14 @@ void lanes_costs(const lanes *group, int rows, const real *x, int64_t stride, co
     int64_t d = group->settings->coordinates;
 #define CASE(cost)                                                                                                     \
     case cost: rows == ROWS ? passes(cost, ROWS, s, d) : passes(cost, 1, s, d); break;
-    switch (effective_cost(group->settings)) {
-        CASE(MTS_MANHATTAN)
-        CASE(MTS_CHEBYSHEV)
-    default: CASE(MTS_SQUARED) /* the Euclidean cost too, until cost_last */
-    }
+    if (takes_gaps(group->settings->rule))
+        lanes_gap_costs(group, rows, x, stride, y, columns, costs);
+    else
+        switch (effective_cost(group->settings)) {
+            CASE(MTS_MANHATTAN)
+            CASE(MTS_CHEBYSHEV)
+        default: CASE(MTS_SQUARED) /* the Euclidean cost too, until cost_last */
+        }
+    for (int64_t j = 0; !MTS_FLOAT32 && group->settings->cost == MTS_ARC && j < columns; j++)
+        chords_to_arcs(group->settings, (double *)costs[j], rows * LANES);
 }

@@ -89,9 +89,9 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
     real *older = buffers->diagonal[0], *old = buffers->diagonal[1], *current = buffers->diagonal[2];
     real top = old[0] = border_step(v.rule, vec_all(ys[end * m + m - 1]))[0];
     real side = old[1] = border_step(v.rule, vec_all(xs[end * n]))[0];
-    older[0] = !refunds_first_cost(v.rule) ? 0
-               : s->matrix                 ? -fmin(s->matrix[0], DBL_MAX)
-                                           : -costs(v, xs, n, ys + m - 1, m, d)[0];
+    vec first_cost = refunds_first_cost(v.rule) && !s->matrix ? costs(v, xs, n, ys + m - 1, m, d) : vec_all(0);
+    if (!MTS_FLOAT32 && !v.single && s->cost == MTS_ARC) chords_to_arcs(s, (double *)&first_cost, 1);
+    older[0] = !refunds_first_cost(v.rule) ? 0 : s->matrix ? -fmin(s->matrix[0], DBL_MAX) : -first_cost[0];
     uint16_t *steps = MTS_FLOAT32 || is_soft(v.rule) ? NULL : buffers->steps;
     real *table = buffers->table;
     cell c = {.alpha = vec_all(s->alpha), .beta = vec_all(s->beta)};
@@ -103,10 +103,14 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
                    *earlier = buffers->earlier[k % ROWS];
         if (!v.single && k % ROWS == 0) {
             mts_span ahead = {first, mts_min(last + ROWS, n) + VEC_WIDTH - 1};
-            if (s->matrix)
+            if (takes_gaps(v.rule))
+                diagonals_gap_costs(s, xs, n, ys, shift, m, ahead, buffers->cost);
+            else if (s->matrix)
                 given_ahead(s->matrix, n, m, k, ahead, buffers->cost);
             else
                 costs_ahead(v.cost, xs, n, ys, shift, m, d, ahead, buffers->cost);
+            for (int r = 0; !MTS_FLOAT32 && s->cost == MTS_ARC && r < ROWS; r++)
+                chords_to_arcs(s, (double *)buffers->cost[r] + ahead.lo, ahead.hi - ahead.lo);
             if (has_earlier_cost(v.rule))
                 costs_ahead(v.cost, xs + d * n, n, ys + d * m, shift, m, d, ahead, buffers->earlier);
         }
@@ -142,7 +146,7 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
             cells = 0;
         }
     }
-    return old[n];
+    return takes_gaps(v.rule) ? fabs(old[n]) : old[n];
 }
 
 double diagonals_sweep(const diagonals *buffers, const mts_elastic *s, points x, points y, mts_worker *worker) {

@@ -13,6 +13,8 @@
     X(MTS_SYMMETRIC1, "symmetric1")                                                                                    \
     X(MTS_SYMMETRIC2, "symmetric2")                                                                                    \
     X(MTS_WEIGHTED, "weighted")                                                                                        \
+    X(MTS_AROW, "arow")                                                                                                \
+    X(MTS_WEIGHTED_AROW, "weighted_arow")                                                                              \
     X(MTS_FRECHET, "frechet")                                                                                          \
     X(MTS_TIMED_FRECHET, "timed_frechet")                                                                              \
     X(MTS_SUMMED_FRECHET, "summed_frechet")                                                                            \
@@ -32,6 +34,7 @@ MTS_NAMED_ENUM(mts_rule, MTS_RULES)
     X(MTS_EUCLIDEAN, "euclidean")                                                                                      \
     X(MTS_MANHATTAN, "manhattan")                                                                                      \
     X(MTS_CHEBYSHEV, "chebyshev")                                                                                      \
+    X(MTS_ARC, "arc")                                                                                                  \
     X(MTS_UNSIGNED_SQUARED, "unsigned_sqeuclidean")                                                                    \
     X(MTS_CANBERRA, "canberra")                                                                                        \
     X(MTS_SIGNED_CANBERRA, "signed_canberra")
@@ -83,6 +86,7 @@ typedef struct {
     int64_t parts, width, coordinates;
     double alpha, beta;    /* the rule's parameters */
     const double *weights; /* MTS_WEIGHTED: indexed by 2|i - j| - max(n, m), so this points into the table */
+    double diameter;       /* MTS_ARC: of the sphere, on a copy of which, with the diameter 1, the points lie */
     /* If given, the n x m local costs of the one pair, for a path. Its points then have no coordinates, and the cost is
      * MTS_MANHATTAN, which takes no root. */
     const double *matrix;

@@ -8,6 +8,9 @@
 #define lanes_layout MTS_SIMD(lanes_layout)
 #define lanes_load MTS_SIMD(lanes_load)
 #define lanes_costs MTS_SIMD(lanes_costs)
+#define lanes_gap_costs MTS_SIMD(lanes_gap_costs)
+#define diagonals_gap_costs MTS_SIMD(diagonals_gap_costs)
+#define chords_to_arcs MTS_SIMD(chords_to_arcs)
 #define lanes_sweep MTS_SIMD(lanes_sweep)
 #define lanes_trace MTS_SIMD(lanes_trace)
 #define lanes_path MTS_SIMD(lanes_path)
@@ -27,12 +30,43 @@
 typedef struct {
     const real *values;
     int64_t length, stride;
+    int64_t missing; /* the points with no coordinate at all, if the rule takes gaps */
 } points;
 
-static inline points points_of(const mts_elastic *s, const mts_series *series, int64_t i, int64_t part) {
-    const real *start = (const real *)series->values + series->offsets[i] * series->width;
-    return (points){start + part * s->width, mts_length(series, i), series->width};
+/* Whether two points have some coordinate in common. */
+static inline bool comparable(const mts_elastic *s, const real *x, const real *y) {
+    for (int64_t c = 0; c < s->coordinates; c++)
+        if (!isunordered(x[c], y[c])) return true;
+    return false;
 }
+
+static inline points uncounted_points(const mts_elastic *s, const mts_series *series, int64_t i, int64_t part) {
+    const real *start = (const real *)series->values + series->offsets[i] * series->width;
+    return (points){start + part * s->width, mts_length(series, i), series->width, 0};
+}
+
+static inline points points_of(const mts_elastic *s, const mts_series *series, int64_t i, int64_t part) {
+    points x = uncounted_points(s, series, i, part);
+    for (int64_t t = 0; takes_gaps(s->rule) && t < x.length; t++)
+        x.missing += !comparable(s, x.values + t * x.stride, x.values + t * x.stride);
+    return x;
+}
+
+/* From the value of the last cell to the distance. With gaps, the value is scaled up by the share of the points that
+ * are there. A path of blank cells alone, which can only be the diagonal, has compared nothing and counts as none. */
+static inline double distance_of(const mts_elastic *s, double value, points x, points y) {
+    int64_t n = x.length, m = y.length;
+    if (takes_gaps(s->rule)) {
+        int64_t t = 0;
+        while (value == 0 && n == m && t < n && !comparable(s, x.values + t * x.stride, y.values + t * y.stride)) t++;
+        if (t == n || x.missing == n || y.missing == m) return INFINITY;
+        value *= (double)(n + m) / (double)(n + m - x.missing - y.missing);
+    }
+    return finished(s, value, n, m);
+}
+
+/* Turn squared chords into the costs of MTS_ARC, in whole vectors. */
+void chords_to_arcs(const mts_elastic *s, double *costs, int64_t count);
 
 typedef struct {
     int64_t *times, steps; /* (i, j) for each step, with room for n + m */
@@ -79,6 +113,9 @@ void lanes_load(lanes *group, const points *y, int count);
 /* costs[j][r], before cost_last, of point r of x against y's point j, for 1 or ROWS points of x and `columns` of y. */
 void lanes_costs(const lanes *group, int rows, const real *x, int64_t stride, const lane_values *y, int64_t columns,
                  lane_values (*costs)[ROWS]);
+/* The same with gaps, and after cost_last. */
+void lanes_gap_costs(const lanes *group, int rows, const real *x, int64_t stride, const lane_values *y, int64_t columns,
+                     lane_values (*costs)[ROWS]);
 /* Returns false, with no values, as soon as all lanes are sure to end above both `limit` and their own. */
 bool lanes_sweep(lanes *group, points x, double limit, double values[LANES], mts_worker *worker);
 /* As lanes_sweep, and allocates group->steps, which the caller frees. Paths are for float64 only. */
@@ -107,6 +144,9 @@ typedef struct {
 } diagonals;
 
 void diagonals_layout(diagonals *buffers, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor);
+/* As costs_ahead in diagonals_simd.c, with gaps. */
+void diagonals_gap_costs(const mts_elastic *s, const real *x, int64_t n, const real *ys, int64_t shift, int64_t m,
+                         mts_span cells, real *const out[ROWS]);
 double diagonals_sweep(const diagonals *buffers, const mts_elastic *s, points x, points y, mts_worker *worker);
 /* As diagonals_sweep, with the path from its end back to its start. It has no steps unless the value is finite. */
 mts_status diagonals_path(const diagonals *buffers, const mts_elastic *s, points x, points y, traced_path *path,

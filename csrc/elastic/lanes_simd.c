@@ -122,8 +122,9 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
                 if (traced) step |= (lane_steps)step_taken(v, &c, value, LANES) << p * VEC_WIDTH;
                 if (masked) { /* for values that are never negative, a maximum with 0 or infinity does it */
                     vec_mask outside = (column < lo[i + r].part[p]) | (column >= hi[i + r].part[p]);
-                    value = is_soft(v.rule) ? vec_select(outside, vec_all(INFINITY), value)
-                                            : vec_max(value, (vec)(outside & (vec_mask)vec_all(INFINITY)));
+                    value = is_soft(v.rule) || takes_gaps(v.rule)
+                                ? vec_select(outside, vec_all(INFINITY), value)
+                                : vec_max(value, (vec)(outside & (vec_mask)vec_all(INFINITY)));
                 }
                 diagonal[p] = c.left;
                 edge->left[r][p] = folded(v, traced) ? vec_min(value, c.up) : value;
@@ -187,9 +188,10 @@ MTS_INLINE void strip(variant v, int rows, bool traced, const lanes *group, poin
 }
 
 static bool all_above(const lanes *group, mts_span columns, double limit) {
-    lane_values least = group->row[columns.lo];
+    lane_values least; /* of magnitudes, since gaps.h marks cells by their sign */
+    MTS_EACH (p, VECTORS) least.part[p] = vec_abs(group->row[columns.lo].part[p]);
     for (int64_t j = columns.lo; j < columns.hi; j++)
-        MTS_EACH (p, VECTORS) least.part[p] = vec_min(least.part[p], group->row[j + 1].part[p]);
+        MTS_EACH (p, VECTORS) least.part[p] = vec_min(least.part[p], vec_abs(group->row[j + 1].part[p]));
     unsigned within = 0;
     MTS_EACH (p, VECTORS) within |= vec_bits(least.part[p] <= vec_max(vec_all(limit), group->limits.part[p]));
     return !within;
@@ -225,6 +227,7 @@ MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, doub
     for (int lane = 0; lane < LANES; lane++) {
         int64_t m = group->length[lane];
         values[lane] = done.columns.lo < m && m <= done.columns.hi ? ((real *)&group->row[m])[lane] : INFINITY;
+        if (takes_gaps(v.rule)) values[lane] = fabs(values[lane]);
     }
     return true;
 }

@@ -39,6 +39,9 @@ static size_t layout(workspace *space, const plan *p, void *scratch) {
 
 MTS_INLINE real extreme(bool largest, real a, real b) { return (a > b) == largest ? a : b; }
 
+/* A missing value may be matched with anything at no cost. */
+MTS_INLINE real reach(bool largest, real value) { return value == value ? value : largest ? INFINITY : -INFINITY; }
+
 /* For each time j of y, the extremes of x over times j - before .. j + after, in linear time: every such range is the
  * end of one run of `size` points and the start of the next (van Herk, 1992). */
 MTS_INLINE void envelope(bool largest, const workspace *space, points x, int64_t m, int64_t before, int64_t after) {
@@ -47,9 +50,11 @@ MTS_INLINE void envelope(bool largest, const workspace *space, points x, int64_t
     for (int64_t start = 0; start < n; start += size) {
         int64_t lo = start * d, hi = mts_min(start + size, n) * d;
         for (int64_t t = lo; t < hi; t++)
-            from_start[t] = t < lo + d ? x.values[t] : extreme(largest, from_start[t - d], x.values[t]);
+            from_start[t] = t < lo + d ? reach(largest, x.values[t])
+                                       : extreme(largest, from_start[t - d], reach(largest, x.values[t]));
         for (int64_t t = hi - 1; t >= lo; t--)
-            to_end[t] = t >= hi - d ? x.values[t] : extreme(largest, to_end[t + d], x.values[t]);
+            to_end[t] = t >= hi - d ? reach(largest, x.values[t])
+                                    : extreme(largest, to_end[t + d], reach(largest, x.values[t]));
     }
     for (int64_t j = 0; j < m; j++) {
         int64_t first = mts_min(mts_max(j - before, 0), n - 1), last = mts_min(j + after, n - 1);
@@ -61,17 +66,24 @@ MTS_INLINE void envelope(bool largest, const workspace *space, points x, int64_t
 }
 
 /* Every point of y is matched with some point of x within the envelope. */
-MTS_INLINE double lower_bound(mts_cost cost, const workspace *space, const real *y, int64_t count) {
+MTS_INLINE double lower_bound(mts_cost cost, bool gaps, const workspace *space, const real *y, int64_t count) {
     vec totals[2] = {vec_all(0), vec_all(0)};
     int64_t t = 0;
     for (; t + 2 * VEC_WIDTH <= count; t += 2 * VEC_WIDTH)
         MTS_EACH (half, 2) {
             int64_t at = t + half * VEC_WIDTH;
             vec value = vec_load(y + at);
+            vec_mask present = gaps ? value == value : ~(vec_mask){0};
+            value = vec_select(present, value, vec_all(0));
             vec inside = vec_max(vec_min(value, vec_load(space->upper + at)), vec_load(space->lower + at));
-            totals[half] = cost_next(cost, totals[half], value - inside);
+            totals[half] = cost_next(cost, totals[half], vec_select(present, value - inside, vec_all(0)));
         }
     return vec_sum(totals[0] + totals[1]);
+}
+
+MTS_INLINE double bound_of(bool gaps, const mts_elastic *s, const workspace *space, points y) {
+    return s->cost == MTS_SQUARED ? lower_bound(MTS_SQUARED, gaps, space, y.values, y.length * y.stride)
+                                  : lower_bound(MTS_MANHATTAN, gaps, space, y.values, y.length * y.stride);
 }
 
 /* The value of a last cell above which the distance is surely above `distance`. */
@@ -97,7 +109,7 @@ static void compare(const plan *p, workspace *space, points x, const int64_t *ch
     lanes_load(&space->group, y, count);
     if (!lanes_sweep(&space->group, x, limit_for(p, best[last], x.length), values, worker)) return;
     for (int lane = 0; lane < count; lane++) {
-        double distance = out[chosen[lane]] = finished(s, values[lane], x.length, y[lane].length);
+        double distance = out[chosen[lane]] = distance_of(s, values[lane], x, y[lane]);
         if (!(distance < best[last])) continue;
         int64_t slot = last;
         for (; slot > 0 && best[slot - 1] > distance; slot--) best[slot] = best[slot - 1];
@@ -115,10 +127,9 @@ static int bound_candidates(const plan *p, workspace *space, points x, const int
     envelope(true, space, x, p->m, before, after);
     int found = 0;
     for (int64_t rank = 0; rank < count; rank++) {
-        points y = points_of(s, &p->job->b, order[rank], 0);
-        double bound = space->bound[rank] = s->cost == MTS_SQUARED
-                                                ? lower_bound(MTS_SQUARED, space, y.values, y.length * y.stride)
-                                                : lower_bound(MTS_MANHATTAN, space, y.values, y.length * y.stride);
+        points y = uncounted_points(s, &p->job->b, order[rank], 0);
+        double bound = space->bound[rank] =
+            takes_gaps(s->rule) ? bound_of(true, s, space, y) : bound_of(false, s, space, y);
         if (found == LANES && bound >= space->bound[likely[LANES - 1]]) continue;
         int slot = found < LANES ? found++ : LANES - 1;
         for (; slot > 0 && space->bound[likely[slot - 1]] > bound; slot--) likely[slot] = likely[slot - 1];
@@ -159,7 +170,9 @@ mts_status nearest_block(const mts_run *run, const mts_elastic_job *job, const i
     const mts_elastic *s = job->settings;
     plan p = {job, b_order, mts_longest(&job->a), mts_longest(&job->b), .shortest = mts_length(&job->b, b_order[0])};
     bool separable = s->cost == MTS_SQUARED || s->cost == MTS_MANHATTAN || s->coordinates == 1;
-    p.bounded = (s->rule == MTS_SYMMETRIC1 || s->rule == MTS_SYMMETRIC2 || s->rule == MTS_AMERCED) && separable;
+    p.bounded =
+        (s->rule == MTS_SYMMETRIC1 || s->rule == MTS_SYMMETRIC2 || s->rule == MTS_AMERCED || s->rule == MTS_AROW) &&
+        separable;
     /* With fewer queries than threads, the threads share each query's candidates. */
     p.per_chunk = mts_ceil_div(job->b.count, mts_ceil_div(run->threads, job->a.count));
     p.chunks = mts_ceil_div(job->b.count, p.per_chunk);

@@ -61,7 +61,7 @@ static points transformed(points series, const double *origin, const double *fac
             for (int64_t r = 0; r <= c; r++) point[r] += factor[c * 2 * d + r] * value;
         }
     }
-    return (points){storage, series.length, d};
+    return (points){storage, series.length, d, 0};
 }
 
 typedef struct {
@@ -99,6 +99,12 @@ static mts_status prepare(workspace *space, const mts_elastic_job *job, int64_t 
     return coarse_window(&space->levels, p->x, p->y, worker);
 }
 
+static double distance_from(const workspace *space, const pair *p, double value) {
+    const mts_elastic *s = p->settings;
+    return s->rule == MTS_PATTERN ? finished(s, value, p->x.length, space->table.columns)
+                                  : distance_of(s, value, p->x, p->y);
+}
+
 static mts_status distance_task(const void *argument, int64_t index, mts_worker *worker) {
     const plan *work = argument;
     const mts_elastic_job *job = work->job;
@@ -116,8 +122,7 @@ static mts_status distance_task(const void *argument, int64_t index, mts_worker 
             const mts_elastic *s = p.settings;
             double value = s->rule == MTS_PATTERN ? pattern_sweep(&space.table, s, p.x, p.y, worker)
                                                   : diagonals_sweep(&space.buffers, s, p.x, p.y, worker);
-            job->out[entry] +=
-                finished(s, value, p.x.length, s->rule == MTS_PATTERN ? space.table.columns : p.y.length);
+            job->out[entry] += distance_from(&space, &p, value);
         }
     }
     return MTS_OK;
@@ -150,7 +155,7 @@ static mts_status path_task(const void *argument, int64_t index, mts_worker *wor
                                     : diagonals_path(&space.buffers, s, p.x, p.y, &path, worker);
     if (status != MTS_OK) return status;
     *work->steps = path.steps;
-    *work->job->out += finished(s, path.value, p.x.length, s->rule == MTS_PATTERN ? space.table.columns : p.y.length);
+    *work->job->out += distance_from(&space, &p, path.value);
     for (int64_t *step = work->path; p.exchanged && step < work->path + 2 * *work->steps; step += 2) {
         int64_t first = step[0];
         step[0] = step[1], step[1] = first;

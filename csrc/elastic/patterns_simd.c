@@ -59,7 +59,9 @@ static void cost_row(const mts_elastic *s, const double *x, const double *y, int
         CASE(MTS_UNSIGNED_SQUARED)
         CASE(MTS_CANBERRA)
         CASE(MTS_SIGNED_CANBERRA)
+    case MTS_ARC: break; /* it begins as MTS_SQUARED */
     }
+    if (s->cost == MTS_ARC) chords_to_arcs(s, row + span.lo, span.hi - span.lo);
 }
 
 static int ring(int64_t i) { return (int)((i + RING) % RING); }

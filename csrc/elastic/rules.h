@@ -7,6 +7,7 @@
 #ifndef MTS_RULES_H
 #define MTS_RULES_H
 
+#include "gaps.h"
 #include "simd.h"
 #include "variants.h"
 #if !MTS_FLOAT32
@@ -55,12 +56,13 @@ MTS_INLINE bool has_second(mts_rule rule) { return rule == MTS_MSM; }
 MTS_INLINE bool has_earlier_cost(mts_rule rule) { return rule == MTS_TWE; }
 
 MTS_INLINE bool has_lag(mts_rule rule) {
-    return rule == MTS_WEIGHTED || rule == MTS_TIMED_FRECHET || rule == MTS_SUMMED_FRECHET || rule == MTS_TWE;
+    return rule == MTS_WEIGHTED || rule == MTS_WEIGHTED_AROW || rule == MTS_TIMED_FRECHET ||
+           rule == MTS_SUMMED_FRECHET || rule == MTS_TWE;
 }
 
 static inline double lag_term(const mts_elastic *s, int64_t offset, int64_t n, int64_t m) {
     int64_t lag = offset < 0 ? -offset : offset;
-    if (s->rule == MTS_WEIGHTED) return s->weights[2 * lag - mts_max(n, m)];
+    if (s->rule == MTS_WEIGHTED || s->rule == MTS_WEIGHTED_AROW) return s->weights[2 * lag - mts_max(n, m)];
     double time = s->alpha * (double)lag;
     return s->rule == MTS_TWE ? 2 * time : time * time;
 }
@@ -104,6 +106,12 @@ MTS_INLINE vec cell_value(variant v, const cell *c) {
     case MTS_SYMMETRIC1: return plus_cost(v, c, c->least);
     case MTS_SYMMETRIC2: return vec_min(vec_fma(c->cost, vec_all(2), c->diagonal), c->cost + vec_min(c->left, c->up));
     case MTS_WEIGHTED: return vec_fma(c->cost, c->lag, c->least);
+    case MTS_AROW:
+    case MTS_WEIGHTED_AROW: {
+        vec least = least_unless_blank(least_unless_blank(vec_abs(c->diagonal), c->left), c->up);
+        vec value = v.rule == MTS_AROW ? plus_cost(v, c, least) : vec_fma(c->cost, c->lag, least);
+        return unless_blank(v.single ? c->difference : c->cost, value, c->diagonal);
+    }
     case MTS_FRECHET: return vec_max(c->cost, c->least);
     case MTS_TIMED_FRECHET: return vec_max(plus_cost(v, c, c->lag), c->least);
     case MTS_SUMMED_FRECHET: return vec_sqrt(plus_cost(v, c, c->lag)) + c->least;

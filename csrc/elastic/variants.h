@@ -18,10 +18,15 @@ typedef struct {
     DO(rule, MTS_SQUARED, 0) DO(rule, MTS_EUCLIDEAN, 0) DO(rule, MTS_MANHATTAN, 0) DO(rule, MTS_CHEBYSHEV, 0)
 
 /* clang-format off */
+#define EACH_WITH_GAPS(DO)                                                                  \
+    DO(MTS_AROW, MTS_SQUARED, 1) DO(MTS_AROW, MTS_MANHATTAN, 1) DO(MTS_AROW, MTS_SQUARED, 0) \
+    DO(MTS_WEIGHTED_AROW, MTS_SQUARED, 1) DO(MTS_WEIGHTED_AROW, MTS_SQUARED, 0)
+
 #define EACH_VARIANT(DO)                                               \
     EACH_COST(DO, MTS_SYMMETRIC1)                                      \
     EACH_COST(DO, MTS_SYMMETRIC2)                                      \
     DO(MTS_WEIGHTED, MTS_SQUARED, 1) DO(MTS_WEIGHTED, MTS_SQUARED, 0)  \
+    BY_REAL(EACH_WITH_GAPS(DO), )                                      \
     DO(MTS_FRECHET, MTS_MANHATTAN, 1)                                  \
     DO(MTS_TIMED_FRECHET, MTS_SQUARED, 1)                              \
     DO(MTS_SUMMED_FRECHET, MTS_SQUARED, 1)                             \
@@ -36,7 +41,13 @@ typedef struct {
 
 #define VARIANT_CODE(rule, cost, single) ((rule) * 16 + (cost) * 2 + (single))
 
+/* Whether the rule takes missing values; see gaps.h. */
+static inline bool takes_gaps(mts_rule rule) { return !MTS_FLOAT32 && (rule == MTS_AROW || rule == MTS_WEIGHTED_AROW); }
+
+/* Arcs, and the costs of several coordinates with gaps, are finished before the recurrence reads them, which it then
+ * does as it reads squares. */
 static inline mts_cost effective_cost(const mts_elastic *s) {
+    if (s->coordinates > 1 && (s->cost == MTS_ARC || (takes_gaps(s->rule) && s->cost < MTS_ARC))) return MTS_SQUARED;
     return s->coordinates == 1 && (s->cost == MTS_EUCLIDEAN || s->cost == MTS_CHEBYSHEV) ? MTS_MANHATTAN : s->cost;
 }
 
@@ -46,6 +57,7 @@ static inline int variant_code(const mts_elastic *s) {
 
 /* Whether some kernel computes these settings. The table of moves takes every cost. */
 static inline bool is_compiled(const mts_elastic *s) {
+    if (s->cost == MTS_ARC && s->coordinates == 1) return false;
 #define MATCHES(rule_, cost_, single_)                                                                                 \
     || (s->rule == rule_ && effective_cost(s) == cost_ && (s->coordinates == 1) == single_)
     return s->rule == MTS_PATTERN EACH_VARIANT(MATCHES);

@@ -6,10 +6,14 @@
 #include "named_enum.h"
 #include "real.h"
 
+/* The "common" ones pass over a coordinate where either row has NaN. They are for float64 only. */
 #define MTS_REDUCTIONS(X)                                                                                              \
     X(MTS_SQUARES, "squares")                                                                                          \
     X(MTS_ABSOLUTES, "absolutes")                                                                                      \
     X(MTS_LARGEST, "largest")                                                                                          \
+    X(MTS_COMMON_SQUARES, "common_squares")                                                                            \
+    X(MTS_COMMON_ABSOLUTES, "common_absolutes")                                                                        \
+    X(MTS_COMMON_LARGEST, "common_largest")                                                                            \
     X(MTS_PRODUCTS, "products")                                                                                        \
     X(MTS_GAPS, "gaps")
 MTS_NAMED_ENUM(mts_reduction, MTS_REDUCTIONS)
@@ -51,6 +55,16 @@ static inline mts_status mts_lockstep_float32(const mts_run *run, const mts_lock
 /* Turn the largest absolute differences, which `out` holds, into p-norms of the differences. */
 MTS_DECLARE(mts_status, mts_p_norms, const mts_run *run, const mts_lockstep_job *job, double p);
 
+typedef struct {
+    const uint64_t *a, *b; /* `words` for each row, with a bit for each coordinate that is not NaN */
+    int64_t words;
+    const double *factors; /* for each number of coordinates in common, from 0 to the width */
+} mts_presence;
+
+/* Multiply each entry of `out` by its factor. */
+MTS_DECLARE(mts_status, mts_scale_up, const mts_run *run, const mts_lockstep_job *job, const mts_presence *presence);
+
+#define mts_scale_up(...) MTS_CALL(mts_scale_up, __VA_ARGS__)
 #define mts_p_norms(...) MTS_CALL(mts_p_norms, __VA_ARGS__)
 
 #endif

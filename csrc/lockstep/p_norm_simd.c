@@ -73,7 +73,8 @@ MTS_INLINE vec load_tail(const double *row, int64_t k, int64_t width) {
     return values;
 }
 
-MTS_INLINE double norm(const double *a, const double *b, int64_t width, double largest, double p, int whole) {
+MTS_INLINE double norm(const double *a, const double *b, int64_t width, double largest, double p, int whole,
+                       bool gaps) {
     if (largest == 0) return 0;
     vec total = {0}, x[VECTORS], scale = vec_all(1 / largest);
     for (int64_t k = 0; k < width; k += STRIDE) {
@@ -82,6 +83,8 @@ MTS_INLINE double norm(const double *a, const double *b, int64_t width, double l
         else
             MTS_EACH (v, VECTORS)
                 x[v] = load_tail(a, k + v * VEC_WIDTH, width) - load_tail(b, k + v * VEC_WIDTH, width);
+        if (gaps)
+            MTS_EACH (v, VECTORS) x[v] = nan_to_zero(x[v]);
         if (whole && largest >= DBL_MIN) { /* below that, the reciprocal can overflow */
             MTS_EACH (v, VECTORS) x[v] = vec_abs(x[v]) * scale;
             raise_to_whole(x, whole);
@@ -97,13 +100,14 @@ MTS_INLINE double norm(const double *a, const double *b, int64_t width, double l
 static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
     const norm_job *norms = argument;
     const mts_lockstep_job *job = norms->tiles.job;
+    bool gaps = job->reduction == MTS_COMMON_LARGEST;
     tile_bounds at = tile_at(&norms->tiles, index);
     for (int64_t i = at.row0; i < at.row1; i++)
         for (int64_t j = job->upper ? mts_max(at.col0, i + 1) : at.col0; j < at.col1; j++) {
             const double *a = job->a + i * job->a_stride, *b = job->b + j * job->b_stride;
             double *out = job->out + i * job->out_stride + j;
-            *out = norms->whole ? norm(a, b, job->width, *out, norms->p, norms->whole)
-                                : norm(a, b, job->width, *out, norms->p, 0);
+            *out = norms->whole ? norm(a, b, job->width, *out, norms->p, norms->whole, gaps)
+                                : norm(a, b, job->width, *out, norms->p, 0, gaps);
         }
     return MTS_OK;
 }

@@ -11,11 +11,20 @@
 
 enum { DEPTH = 256 };
 
+MTS_INLINE vec nan_to_zero(vec a) { return (vec)((a == a) & (vec_mask)a); }
+
 MTS_INLINE vec reduce(mts_reduction reduction, vec total, vec a, vec b) {
     switch (reduction) {
     case MTS_SQUARES: return vec_fma(a - b, a - b, total);
     case MTS_ABSOLUTES: return total + vec_abs(a - b);
     case MTS_LARGEST: return vec_max(total, vec_abs(a - b));
+#if VEC_BYTES == 64 && !MTS_FLOAT32
+    case MTS_COMMON_SQUARES: return _mm512_mask3_fmadd_pd(a - b, a - b, total, _mm512_cmp_pd_mask(a, b, _CMP_ORD_Q));
+#else
+    case MTS_COMMON_SQUARES: return vec_fma(nan_to_zero(a - b), nan_to_zero(a - b), total);
+#endif
+    case MTS_COMMON_ABSOLUTES: return total + vec_abs(nan_to_zero(a - b));
+    case MTS_COMMON_LARGEST: return vec_max(total, vec_abs(nan_to_zero(a - b)));
     case MTS_PRODUCTS: return vec_fma(a, b, total);
     case MTS_GAPS: {
         vec gap = vec_max(a + b, vec_all(0));
@@ -26,7 +35,7 @@ MTS_INLINE vec reduce(mts_reduction reduction, vec total, vec a, vec b) {
 }
 
 MTS_INLINE vec merge(mts_reduction reduction, vec total, vec stripe) {
-    if (reduction == MTS_LARGEST) return vec_max(total, stripe);
+    if (reduction == MTS_LARGEST || reduction == MTS_COMMON_LARGEST) return vec_max(total, stripe);
     return total + stripe;
 }
 
@@ -36,6 +45,9 @@ MTS_INLINE vec merge(mts_reduction reduction, vec total, vec stripe) {
     case MTS_SQUARES: function(MTS_SQUARES, __VA_ARGS__); break;                                                       \
     case MTS_ABSOLUTES: function(MTS_ABSOLUTES, __VA_ARGS__); break;                                                   \
     case MTS_LARGEST: function(MTS_LARGEST, __VA_ARGS__); break;                                                       \
+    case MTS_COMMON_SQUARES: BY_REAL(function(MTS_COMMON_SQUARES, __VA_ARGS__), __builtin_trap()); break;              \
+    case MTS_COMMON_ABSOLUTES: BY_REAL(function(MTS_COMMON_ABSOLUTES, __VA_ARGS__), __builtin_trap()); break;          \
+    case MTS_COMMON_LARGEST: BY_REAL(function(MTS_COMMON_LARGEST, __VA_ARGS__), __builtin_trap()); break;              \
     case MTS_PRODUCTS: function(MTS_PRODUCTS, __VA_ARGS__); break;                                                     \
     case MTS_GAPS: function(MTS_GAPS, __VA_ARGS__);                                                                    \
     }

@@ -18,6 +18,7 @@ class Recurrence:
         window: tuple[str | None, float, float],
         alpha: float = 0,
         beta: float = 0,
+        diameter: float = 1,
         weights: Floats | None = None,
         norm: str | None = None,
         normalize: bool = False,

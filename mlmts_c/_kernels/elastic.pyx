@@ -25,7 +25,7 @@ cdef extern from "elastic/elastic.h" nogil:
         int rule, cost, norm, n_moves
         mts_window window
         int64_t parts, width, coordinates, coarse_radius
-        double alpha, beta
+        double alpha, beta, diameter
         const double *weights
         const double *matrix
         bint normalize, root, open_begin, open_end
@@ -65,7 +65,8 @@ cdef class Recurrence:
     cdef object held
 
     def __init__(self, a, b, *, rule, cost, int64_t parts, int64_t coordinates, window, double alpha=0,
-                 double beta=0, const double[::1] weights=None, norm=None, bint normalize=False, bint root=False,
+                 double beta=0, double diameter=1,
+                 const double[::1] weights=None, norm=None, bint normalize=False, bint root=False,
                  bint open_begin=False, bint open_end=False, moves=(), int64_t coarse_radius=-1,
                  const double[:, :, ::1] a_factors=None, const double[:, :, ::1] b_factors=None,
                  const double[:, ::1] matrix=None):
@@ -80,6 +81,7 @@ cdef class Recurrence:
             raise ValueError(f"no kernel is compiled for the rule {rule!r} with the cost {cost!r} on {coordinates} "
                              "coordinate(s); csrc/elastic/variants.h lists those that are")
         s.alpha, s.beta, s.normalize, s.root = alpha, beta, normalize, root
+        s.diameter = diameter
         s.open_begin, s.open_end, s.coarse_radius, s.n_moves = open_begin, open_end, coarse_radius, len(moves)
         for k, (rows, cols, terms) in enumerate(moves):
             s.moves[k].rows, s.moves[k].cols, s.moves[k].terms = rows, cols, len(terms)

@@ -19,6 +19,8 @@ from mlmts_c.pairwise.precomputed import PrecomputedDistances, query_distances
 class NeighborsEstimator(SeriesEstimator):
     """An estimator that answers with what the nearest training series say. A subclass stores that in `_remember`."""
 
+    _takes_gaps = True
+
     def __init__(
         self,
         n_neighbors: int = 1,

@@ -5,6 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
+import numpy as np
+
 from mlmts_c._utils import checks
 from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c.cli.errors import printable
@@ -87,6 +89,7 @@ def _series(args: Namespace, source: str, split: str | None, least: int) -> tupl
 
 def prepared(args: Namespace, source: str, split: str | None, X: Collection, y: Any) -> tuple[Collection, Any]:
     counts = {"value(s) filled": X.n_filled, "time step(s) dropped": X.n_dropped}
+    counts["missing value(s) kept"] = int(np.isnan(X.values).sum()) if X.keeps_gaps else 0
     if args.resample is not None or args.normalize:
         from mlmts_c.preprocessing.functions import resample, z_normalize
 

@@ -23,6 +23,8 @@ from mlmts_c.pairwise.advice import advise
 class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, SeriesEstimator):
     """A clusterer whose centres are averages."""
 
+    _takes_gaps = True
+
     def transform(self, X: Any) -> Floats:
         """The (series, cluster) distances to the centres."""
         X = self._new_series(X)
@@ -39,7 +41,8 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
     def _assign(self, X: Any) -> Assignment:
         X = self._new_series(X)
         with using_threads(self.n_jobs):
-            return self._space.assign(self._space.points(X), list(self.cluster_centers_))
+            space = self._space.for_series(X)
+            return space.assign(space.points(X), list(self.cluster_centers_))
 
     def _new_space(self) -> Space:
         if self._precomputed:
@@ -49,7 +52,8 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
 
     def _training_points(self, X: Any) -> Arrays:
         """Fit the metric to X."""
-        X, self._space = self._training_series(X), self._new_space()
+        X = self._training_series(X)
+        self._space = self._new_space().for_series(X)
         self._n_features_out = cluster_count(self.n_clusters, len(X))
         advise(self._space.measure.fit(X), X)
         if isinstance(self.init, str):  # long series cluster together, and one that is alone is its own centre

@@ -17,7 +17,7 @@ PATIENCE = 3  # an average need not lower the inertia, so a run outlasts this ma
 
 def distances_to_series(space: Space, points: Arrays) -> DistancesTo:
     """The distances of all series from some of them, taken as centres."""
-    return lambda chosen: space.distances(points, [points.parts[0][i] for i in chosen.tolist()]).T
+    return lambda chosen: space.distances(points, [space.centre_at(points, i) for i in chosen.tolist()]).T
 
 
 def seed(space: Space, points: Arrays, k: int, method: str, random: np.random.RandomState) -> Assignment:
@@ -27,7 +27,7 @@ def seed(space: Space, points: Arrays, k: int, method: str, random: np.random.Ra
         distances = distances_to(chosen := random.choice(len(points), k, replace=False))
     else:
         chosen, distances = kmeans_plus_plus(len(points), k, distances_to, random)
-    centres = [points.parts[0][i] for i in chosen.tolist()]
+    centres = [space.centre_at(points, i) for i in chosen.tolist()]
     start = Assignment.of(centres, np.ascontiguousarray(distances.T))
     stretched = space.with_typical_lengths(points, start.labels, centres) if start.norm else centres
     return start if stretched is centres else space.assign(points, stretched)
@@ -39,7 +39,7 @@ def refilled(space: Space, points: Arrays, state: Assignment) -> Assignment:
         if state.counts.all() or not state.norm:
             break
         state = space.exactly(points, state)
-        centre = points.parts[0][state.nearest.argmax()]
+        centre = space.centre_at(points, int(state.nearest.argmax()))
         state = state.with_centre(int(state.counts.argmin()), centre, space.distances(points, [centre])[:, 0])
     return state
 

@@ -115,7 +115,9 @@ class MiniBatchKMeans(CentroidClusterer):
         """Learn from one batch. The first needs at least `n_clusters` series."""
         with using_threads(self.n_jobs):
             if hasattr(self, "cluster_centers_"):
-                points = self._space.points(self._new_series(X))
+                X = self._new_series(X)
+                self._space = self._space.for_series(X)
+                points = self._space.points(X)
                 self._learn(points)
                 state = self._space.assign(points, list(self.cluster_centers_))
             else:
@@ -153,7 +155,7 @@ class MiniBatchKMeans(CentroidClusterer):
             if losses[j] >= state.norm:
                 break
             i, distances = next_seed(state.nearest, distances_to_series(space, points), TRIALS, self._random)
-            moved = state.with_centre(j, points.parts[0][i], distances)
+            moved = state.with_centre(j, space.centre_at(points, i), distances)
             if np.hypot(moved.norm, losses[j]) >= state.norm:
                 break
             counts[apart[j].argmin()] += counts[j]

@@ -19,6 +19,8 @@ from mlmts_c.pairwise.distances import ComputedDistances, Distances, distances_o
 class DistanceClusterer(ClusterMixin, SeriesEstimator):
     """A clusterer that needs only the distances, which may be precomputed."""
 
+    _takes_gaps = True
+
     def _training_distances(self, X: Any, cure: str = "use fewer series") -> Distances:
         if self._precomputed:
             return distances_of(X, self.metric, self.metric_params)

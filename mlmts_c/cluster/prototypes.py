@@ -12,9 +12,9 @@ from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.types import Floats
 from mlmts_c.cluster.lloyd import lloyd
 from mlmts_c.cluster.restarts import Run, warn_unless_converged
-from mlmts_c.cluster.spaces import space_of, typical_length
+from mlmts_c.cluster.spaces import as_centre, space_of, typical_length
 from mlmts_c.collection import Collection
-from mlmts_c.inputs import as_collection, as_matching
+from mlmts_c.inputs import as_gapped, as_matching
 from mlmts_c.measures import Measure, Metric, get_measure
 from mlmts_c.pairwise import FittedMetric
 from mlmts_c.pairwise.distances import ComputedDistances
@@ -57,7 +57,7 @@ def prototype(
     >>> prototype([[0, 2, 0, 0], [0, 0, 4, 0]], "dba").ravel()
     array([0., 3., 0., 0.])
     """
-    X, method = as_collection(X), checks.choice("method", method, METHODS)
+    X, method = as_gapped(X), checks.choice("method", method, METHODS)
     measure = get_measure(DEFAULT_METRICS.get(method, "dtw") if metric is None else metric, **params)
     if method == "auto":
         method = next((name for name in measure.averages if name in METHODS), "medoid")
@@ -65,16 +65,17 @@ def prototype(
         raise ValueError(f"{'length' if init is None else 'init'} does not apply to the {method}")
     with using_threads(n_jobs):
         if method == "medoid":
-            return _medoid(X, measure).copy()
+            return X[_medoid(X, measure)].copy()
         if length is None and init is None:
             length = typical_length(X.lengths)
         if method == "mean":
-            return (X if length == X.length else resample(X, length)).to_array().mean(axis=0)
+            return _mean(X if length == X.length else resample(X, length))
         space = space_of(measure, method, steps=1)
         space.measure.fit(X)
         if init is None:
             space.require_room(X, checks.integer("length", length, 1))
-            init = _medoid(X[:: -(-len(X) // START_SAMPLE)], measure)
+            stride = -(-len(X) // START_SAMPLE)
+            init = as_centre(X, stride * _medoid(X[::stride], measure))
         start = space.checked_centres(resample(as_matching([init], X.n_channels, X.channel_names), length))
         space.require_room(X, len(start[0]))
         max_iter, tol = checks.integer("max_iter", max_iter, 1), checks.number("tol", tol, 0, 1)
@@ -89,8 +90,19 @@ def prototype(
     return centre
 
 
-def _medoid(X: Collection, measure: Measure) -> Floats:
+def _mean(X: Collection) -> Floats:
+    if not X.has_gaps:
+        return X.to_array().mean(axis=0)
+    if (unknown := np.isnan(X.to_array()).all(axis=0)).any():
+        step, j = divmod(int(unknown.argmax()), X.n_channels)
+        raise ValueError(
+            f"no series has a value at time {step}, {X.channel_label(j)}, so there is no mean; fill the gaps"
+        )
+    return np.nanmean(X.to_array(), axis=0)
+
+
+def _medoid(X: Collection, measure: Measure) -> int:
     sums = np.zeros(len(X))
     for _, cols, values in ComputedDistances(FittedMetric.borrowing(X, get_measure(measure))).blocks():
         sums[cols] += values.sum(axis=0)
-    return X[int(sums.argmin())]
+    return int(sums.argmin())

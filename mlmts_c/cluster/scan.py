@@ -17,7 +17,7 @@ from mlmts_c.cluster.agglomerative import LINKAGES, AgglomerativeClustering
 from mlmts_c.cluster.kmedoids import KMedoids
 from mlmts_c.cluster.partition import cluster_count
 from mlmts_c.cluster.validity import tallies
-from mlmts_c.inputs import as_collection
+from mlmts_c.inputs import as_gapped
 from mlmts_c.measures import Metric, get_measure
 from mlmts_c.pairwise.distances import Distances, distances_of
 from mlmts_c.pairwise.precomputed import PrecomputedDistances
@@ -55,7 +55,7 @@ def scan_clusters(
     """
     checks.choice("method", method, ("kmedoids", *LINKAGES))
     listed = _listed(metrics)
-    X = X if all(metric == "precomputed" for metric, _ in listed) else as_collection(X)
+    X = X if all(metric == "precomputed" for metric, _ in listed) else as_gapped(X)
     rows = []
     with using_threads(n_jobs):
         for metric, params in listed:

@@ -15,6 +15,7 @@ from mlmts_c._utils.threads import serial_blas
 from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.cluster.assignment import Assignment, Centres
 from mlmts_c.collection import Collection, offsets_of
+from mlmts_c.collection.missing import require_every_channel, without_missing
 from mlmts_c.inputs import as_matching, as_series
 from mlmts_c.measures import Arrays, FeatureMeasure, Measure
 from mlmts_c.measures.base import all_equal
@@ -40,6 +41,15 @@ class Space:
 
     def points(self, X: Collection) -> Arrays:
         return Arrays(X, self.measure.represent(X))
+
+    def for_series(self, X: Collection) -> Space:
+        """The space that takes X: this one, unless its shortcuts do not hold with gaps."""
+        return self
+
+    def centre_at(self, points: Arrays, i: int) -> Floats:
+        """Series i as a centre to start from."""
+        series = points.parts[0]
+        return as_centre(series, i) if isinstance(series, Collection) else series[i]
 
     def checked_centres(self, centres: Any, channel_names: tuple[str, ...] | None = None) -> Centres:
         """A user's centres, with their channels in the order of these names."""
@@ -110,7 +120,12 @@ class MeanSpace(Space):
         values, counts = np.asarray(points.parts[0]), np.bincount(labels, minlength=len(centres))
         if any(centre.shape != values.shape[1:] for centre in centres):
             raise ValueError(f"a mean needs series and centres of one length, but the series' is {values.shape[1]}")
-        sums = group_sums(values.reshape(len(values), -1), labels, len(centres))
+        rows = values.reshape(len(values), -1)
+        if isinstance(points.parts[0], Collection) and points.parts[0].has_gaps:
+            parts = np.nan_to_num(rows), 1.0 - np.isnan(rows)
+            sums, present = (group_sums(part, labels, len(centres)).reshape(-1, *values.shape[1:]) for part in parts)
+            return list(np.divide(sums, present, out=np.array(centres), where=present > 0))
+        sums = group_sums(rows, labels, len(centres))
         return _means(sums.reshape(-1, *values.shape[1:]), counts, centres)
 
     def moved(self, points: Arrays, state: Assignment) -> Centres:
@@ -119,6 +134,9 @@ class MeanSpace(Space):
 
 class EuclideanSpace(MeanSpace):
     """The mean under a sum of Euclidean norms, where the triangle inequality spares most distances."""
+
+    def for_series(self, X: Collection) -> Space:
+        return MeanSpace(self.measure, self.steps) if X.has_gaps else self
 
     def points(self, X: Collection) -> Arrays:
         return Arrays(X.to_array("the mean"), self.measure.represent(X))
@@ -231,6 +249,17 @@ class ShapeSpace(Space):
         shifted -= shifted.mean(axis=2, keepdims=True)
         with serial_blas:
             return z_normalize(as_series(_leading_shapes(shifted).T))[0]
+
+
+def as_centre(X: Collection, i: int) -> Floats:
+    """Series i with no gap, for an average to start from: interpolated and, in a channel that it lacks, X's mean."""
+    if not X[i : i + 1].has_gaps:
+        return X[i]
+    series = X[i].copy()
+    if (lacking := np.isnan(series).all(axis=0)).any():
+        require_every_channel(X, "an average")
+        series[:, lacking] = np.nanmean(X.values[:, lacking], axis=0)
+    return without_missing(as_series(series), "interpolate").values
 
 
 def _means(sums: Floats, counts: Ints, centres: Centres) -> Centres:

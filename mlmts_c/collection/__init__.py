@@ -1,19 +1,27 @@
 """The container that all computation is on, and its checks. It knows nothing of tables or files.
 
 A `Collection` is one contiguous float64 buffer plus offsets. `arrays` packs arrays and lists into one, `validation`
-refuses what cannot be computed with, and `missing` fills or drops missing values.
+refuses what cannot be computed with, and `missing` keeps, fills or drops missing values.
 """
 
 from mlmts_c.collection.arrays import LAYOUTS, as_numbers, from_array, from_list
 from mlmts_c.collection.container import Collection, concatenated, offsets_of
 from mlmts_c.collection.messages import label, unequal_lengths
-from mlmts_c.collection.missing import MISSING, without_padding
-from mlmts_c.collection.validation import LARGEST_MAGNITUDE, SMALLEST_SCALE, checked, require_channels, require_length
+from mlmts_c.collection.missing import MISSING, MISSING_OR_KEEP, without_padding
+from mlmts_c.collection.validation import (
+    LARGEST_MAGNITUDE,
+    SMALLEST_SCALE,
+    checked,
+    require_channels,
+    require_length,
+    require_no_gaps,
+)
 
 __all__ = [
     "LARGEST_MAGNITUDE",
     "LAYOUTS",
     "MISSING",
+    "MISSING_OR_KEEP",
     "SMALLEST_SCALE",
     "Collection",
     "as_numbers",
@@ -25,6 +33,7 @@ __all__ = [
     "offsets_of",
     "require_channels",
     "require_length",
+    "require_no_gaps",
     "unequal_lengths",
     "without_padding",
 ]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from mlmts_c._kernels.magnitude import largest_magnitude
 from mlmts_c._utils import checks
 from mlmts_c._utils.errors import InputError
 from mlmts_c._utils.types import Floats, Ints
@@ -32,12 +34,14 @@ class Collection:
     row_times : the same times in one array, with an entry for each row of `values`; or None
     time_zone : the zone of times that had one, which are then held in UTC; or None
     n_filled, n_dropped : the values that `missing=` filled, and the time steps that it dropped, to make this collection
+    keeps_gaps : whether it was made with missing="keep" from series that held NaN, or is a part of such a collection
     """
 
     ndim = 3
     row_times: Any = None
     time_zone: str | None = None
     n_filled = n_dropped = 0
+    keeps_gaps = False
 
     def __init__(
         self,
@@ -72,12 +76,15 @@ class Collection:
         channel_names: tuple[str, ...] | None = None,
         row_times: Any = None,
         time_zone: str | None = None,
+        keeps_gaps: bool = False,
     ) -> Collection:
         """For the library's own arrays, which fit by construction, where a few microseconds count."""
         self = cls.__new__(cls)
         self.values, self.offsets, self.names, self.channel_names = values, offsets, names, channel_names
         if row_times is not None:
             self.row_times, self.time_zone = row_times, time_zone
+        if keeps_gaps:
+            self.keeps_gaps = True
         return self
 
     @cached_property
@@ -96,6 +103,11 @@ class Collection:
     @property
     def n_channels(self) -> int:
         return self.values.shape[1]
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether it holds a NaN that missing="keep" has kept."""
+        return self.keeps_gaps and math.isnan(largest_magnitude(self.values))
 
     @property
     def shape(self) -> tuple[int, int | None, int]:
@@ -143,7 +155,8 @@ class Collection:
 
     def __repr__(self) -> str:
         length = f"{self.lengths.min()} to {self.lengths.max()}" if self.length is None else self.length
-        return f"<Collection: {len(self)} series, length {length}, {self.n_channels} channel(s)>"
+        gaps = ", with gaps" * self.has_gaps
+        return f"<Collection: {len(self)} series, length {length}, {self.n_channels} channel(s){gaps}>"
 
     def to_array(self, purpose: str = "a 3-D array") -> Floats:
         """A (series, time, channel) view; `purpose` names what needs it, for the error on unequal lengths."""
@@ -158,19 +171,21 @@ class Collection:
         if channel_names is None and values.shape[1] == self.n_channels:
             channel_names = self.channel_names
         values = np.ascontiguousarray(values, dtype=np.float64)
-        return Collection.unchecked(values, self.offsets, self.names, channel_names, self.row_times, self.time_zone)
+        return Collection.unchecked(
+            values, self.offsets, self.names, channel_names, self.row_times, self.time_zone, self.keeps_gaps
+        )
 
     def with_names(self, names: Sequence[str] | None, channel_names: Sequence[str] | None) -> Collection:
         """The same in all but the names of the series and of the channels."""
         renamed = Collection(self.values, self.offsets, names, channel_names, self.row_times, self.time_zone)
-        renamed.n_filled, renamed.n_dropped = self.n_filled, self.n_dropped
+        renamed.n_filled, renamed.n_dropped, renamed.keeps_gaps = self.n_filled, self.n_dropped, self.keeps_gaps
         return renamed
 
     def take_rows(self, rows: Ints | slice, offsets: Ints, names: tuple[str, ...] | None) -> Collection:
         """The collection of these rows of `values`, with their times, cut into series at `offsets`."""
         values = self.values[rows] if isinstance(rows, slice) else self.values.take(rows, axis=0)
         times = None if self.row_times is None else self.row_times[rows]
-        return Collection.unchecked(values, offsets, names, self.channel_names, times, self.time_zone)
+        return Collection.unchecked(values, offsets, names, self.channel_names, times, self.time_zone, self.keeps_gaps)
 
     def keep_rows(self, kept: Any) -> Collection:
         """The same series with only the rows that the mask `kept` marks, of which each must have one."""
@@ -271,7 +286,9 @@ def _position(name: str, kind: str, positions: dict[str, int]) -> int:
 def concatenated(first: Collection, second: Collection) -> Collection:
     """The series of two collections with the same channels, without their names and times."""
     offsets = offsets_of(np.concatenate([first.lengths, second.lengths]))
-    return Collection(np.concatenate([first.values, second.values]), offsets, None, first.channel_names)
+    both = Collection(np.concatenate([first.values, second.values]), offsets, None, first.channel_names)
+    both.keeps_gaps = first.keeps_gaps or second.keeps_gaps
+    return both
 
 
 def offsets_of(lengths: Any) -> Ints:

@@ -1,4 +1,4 @@
-"""Padding, and the filling or dropping of missing values."""
+"""Padding, and the keeping, filling or dropping of missing values."""
 
 from __future__ import annotations
 
@@ -8,21 +8,48 @@ import numpy as np
 
 from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.types import Floats
-from mlmts_c.collection.container import Collection
+from mlmts_c.collection.container import Collection, offsets_of
 
-MISSING = ("error", "drop", "interpolate", "previous")
+MISSING = ("error", "drop", "interpolate", "previous")  # each leaves no NaN
+MISSING_OR_KEEP = (*MISSING, "keep")
 FILLS = (Cure("to fill it", missing="interpolate"), Cure("to fill it", missing="previous"))
 
 
-def without_padding(X: Collection) -> Collection:
-    """Without the rows of NaN at the end of each series, which give an array's series unequal lengths."""
-    if not np.isnan(X.values[X.offsets[1:] - 1, 0]).any():
+def without_padding(X: Collection, missing: str = "error") -> Collection:
+    """Without the rows of NaN at the end of each series, which give an array's series unequal lengths.
+
+    Under missing="keep" they are gaps like any other, and stay.
+    """
+    if missing == "keep" or not np.isnan(X.values[X.offsets[1:] - 1, 0]).any():
         return X
     rows = np.arange(len(X.values))
     last = np.maximum.reduceat(np.where(np.isnan(X.values).all(axis=1), -1, rows), X.offsets[:-1])
     if (last < 0).any():
         raise InputError(f"{X.label(int(np.argmin(last)))} holds nothing but NaN", "remove it")
     return X.keep_rows(rows <= np.repeat(last, X.lengths))
+
+
+def with_gaps_kept(X: Collection) -> Collection:
+    """The same series, marked as holding their NaN on purpose."""
+    if not (filled := np.logical_or.reduceat(~np.isnan(X.values).all(axis=1), X.offsets[:-1])).all():
+        raise InputError(f"{X.label(int(filled.argmin()))} holds nothing but NaN", "remove it")
+    kept = X.with_names(X.names, X.channel_names)
+    kept.keeps_gaps = True
+    return kept
+
+
+def present_values(X: Collection, channel: int) -> tuple[Collection, Any]:
+    """The values that one channel has, as one-channel series, and the mask of their rows. Empty series are left out."""
+    present = ~np.isnan(X.values[:, channel])
+    lengths = np.add.reduceat(present, X.offsets[:-1], dtype=np.int64)
+    return Collection.unchecked(X.values[present, channel][:, None], offsets_of(lengths[lengths > 0])), present
+
+
+def require_every_channel(X: Collection, purpose: str) -> None:
+    if (empty := np.isnan(X.values).all(axis=0)).any():
+        raise InputError(
+            f"no series has a value in {X.channel_label(int(empty.argmax()))} for {purpose}", "remove the channel"
+        )
 
 
 def without_missing(X: Collection, missing: str) -> Collection:
@@ -33,7 +60,7 @@ def without_missing(X: Collection, missing: str) -> Collection:
         i, j = divmod(int(empty.argmax()), X.n_channels)
         raise InputError(f"{X.label(i)} has no value at all in {X.channel_label(j)}", "remove the series or channel")
     if missing == "drop":
-        kept, result = ~absent.any(axis=1), X
+        kept, result = ~absent.any(axis=1), X.with_values(X.values)
         if not (whole := np.logical_or.reduceat(kept, X.offsets[:-1])).all():
             raise InputError(f"{X.label(int(whole.argmin()))} has no time step with all its channels", *FILLS)
     else:
@@ -41,6 +68,7 @@ def without_missing(X: Collection, missing: str) -> Collection:
         starts = X.offsets[:-1] if X.row_times is None else firsts.max(axis=1)
         kept, result = rows >= np.repeat(starts, X.lengths), X.with_values(_filled(X, absent, missing))
     result = result if kept.all() else result.keep_rows(kept)
+    result.keeps_gaps = False
     result.n_filled = X.n_filled + int(np.count_nonzero(absent[kept]))
     result.n_dropped = X.n_dropped + len(rows) - len(result.values)
     return result

@@ -46,7 +46,7 @@ def warped_profile(reader: RecordingReader, query: Floats) -> Profile:
 def window_profile(reader: RecordingReader, query: Floats, measure: Measure) -> Profile:
     """The distance from the query to every window of its length."""
     m = len(query)
-    measure.fit(as_series(query))
+    measure.fit(as_series(query).with_names(None, reader.channel_names))
     for start, rows in reader.blocks(max(BLOCK, 4 * m) - m + 1, m - 1):
         starts = np.arange(start, start + len(rows) - m + 1)
         yield starts, starts + m, _to_windows(query, rows, measure, start)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlmts_c._utils import checks
 from mlmts_c._utils.errors import InputError
-from mlmts_c.collection import LAYOUTS, MISSING, Collection, checked, from_array, from_list, without_padding
+from mlmts_c.collection import LAYOUTS, MISSING_OR_KEEP, Collection, checked, from_array, from_list, without_padding
 from mlmts_c.collection.arrays import check_layout
 from mlmts_c.tables.detection import has_labelled_axes, is_frame, is_xarray
 from mlmts_c.tables.options import TABLE_OPTIONS, ReadOptions
@@ -29,7 +29,8 @@ def as_collection(X: Any, *, layout: str | None = None, missing: str = "error", 
         channels, and series with more channels than time steps are refused.
     missing : what becomes of any other NaN: an "error"; "drop" its time step; "interpolate" linearly; or repeat the
         "previous" value. The last two take the nearest value at the ends, but a series with times starts once all its
-        channels have. The result counts what was done, in `n_filled` and `n_dropped`.
+        channels have. The result counts what was done, in `n_filled` and `n_dropped`. "keep" leaves every NaN as a
+        gap, those at the end of a series too, for the metrics that compute with gaps; all else refuses them.
     table_options : for tables, the options of `read`. For xarray, `id`, `time` and `channel` name dimensions.
 
     >>> as_collection([[1, 2, 3], [4, 5]])
@@ -39,12 +40,26 @@ def as_collection(X: Any, *, layout: str | None = None, missing: str = "error", 
     """
     if layout is not None:
         checks.choice("layout", layout, LAYOUTS)
-    return _converted(X, layout, None, checks.choice("missing", missing, MISSING), table_options)
+    return _converted(X, layout, None, checks.choice("missing", missing, MISSING_OR_KEEP), table_options)
 
 
-def as_matching(X: Any, n_channels: int, channel_names: tuple[str, ...] | None) -> Collection:
-    """Series that are to meet others with these channels, which settle the layout and the order of the channels."""
-    return _converted(X, None, n_channels, "error", {}).with_channel_order(channel_names)
+def as_gapped(X: Any) -> Collection:
+    """As `as_collection`, which refuses all NaN, for a caller that can compute with the gaps that the user has kept."""
+    return _converted(X, None, None, _chosen_policy(X), {})
+
+
+def as_matching(X: Any, n_channels: int, channel_names: tuple[str, ...] | None, gaps: bool = False) -> Collection:
+    """Series that are to meet others with these channels, which settle the layout and the order of the channels.
+
+    With `gaps`, those that the user has kept are let through.
+    """
+    return _converted(X, None, n_channels, _chosen_policy(X) if gaps else "error", {}).with_channel_order(channel_names)
+
+
+def _chosen_policy(X: Any) -> str:
+    parts = X if isinstance(X, (list, tuple)) and X and isinstance(X[0], Collection) else [X]
+    collections = all(isinstance(part, Collection) for part in parts)
+    return "keep" if collections and any(part.keeps_gaps for part in parts) else "error"
 
 
 def as_series(x: Any) -> Collection:
@@ -52,18 +67,26 @@ def as_series(x: Any) -> Collection:
     return Collection.unchecked(np.ascontiguousarray(x, np.float64), np.array([0, len(x)]))
 
 
-def as_pair(x: Any, y: Any, layout: str | None = None) -> Collection:
+def as_pair(x: Any, y: Any, layout: str | None = None, missing: str = "error") -> Collection:
     """Two series as one collection."""
+    if missing != "error":
+        checks.choice("missing", missing, MISSING_OR_KEEP)
     if layout is not None:
         checks.choice("layout", layout, LAYOUTS)
     try:
         if type(x) is type(y) is np.ndarray:
-            return checked(from_list([x, y], None, layout))
-        return _from_items([x, y], None, layout, None, "error", {})
+            return checked(from_list([x, y], None, layout), missing)
+        return _from_items([x, y], None, layout, None, missing, {})
     except InputError as error:
-        if any(cure.options.keys() != {"layout"} for cure in error.cures):
+        if any(cure.options.keys() - {"layout", "missing"} for cure in error.cures):
             error.function = "as_collection([x])"
         raise
+
+
+def as_gapped_pair(x: Any, y: Any, layout: str | None, missing: str) -> Collection:
+    """As `as_pair`, which also lets through the gaps that the user has kept in two collections of one series."""
+    kept = isinstance(x, Collection) and missing == "error"
+    return as_pair(x, y, layout, _chosen_policy([x, y]) if kept else missing)
 
 
 def _converted(X: Any, layout: str | None, n_channels: int | None, missing: str, options: dict[str, Any]) -> Collection:
@@ -110,7 +133,7 @@ def _dispatched(
         array = np.asanyarray(X)
         if array.dtype != object or array.ndim != 1:
             _refuse_table_options(options)
-            return checked(without_padding(from_array(array, layout, n_channels)), missing)
+            return checked(without_padding(from_array(array, layout, n_channels), missing), missing)
     return _from_items(list(X), None, layout, n_channels, missing, options)
 
 
@@ -124,7 +147,7 @@ def _from_items(
 ) -> Collection:
     if any(isinstance(item, Collection) for item in items):
         _refuse_table_options(options)
-        return checked(_joined(items, names), missing)
+        return checked(_joined(items, names, missing), missing)
     if any(map(is_xarray, items)):
         from mlmts_c.inputs.labelled_arrays import as_frame
 
@@ -153,9 +176,12 @@ def _with_rows_alike(items: list[Any]) -> list[Any]:
     return [x if x.index.equals(items[0].index) else x.loc[items[0].index] for x in items]
 
 
-def _joined(items: list[Any], names: list[str] | None) -> Collection:
+def _joined(items: list[Any], names: list[str] | None, missing: str) -> Collection:
     """Collections of one series each, as `read` gives for recordings, and any other single series."""
-    parts = [item if isinstance(item, Collection) else as_collection([item], layout="channels_last") for item in items]
+    policy = "keep" if missing == "keep" else "error"
+    parts = [
+        x if isinstance(x, Collection) else as_collection([x], layout="channels_last", missing=policy) for x in items
+    ]
     if several := next((len(part) for part in parts if len(part) != 1), 0):
         raise ValueError(f"a collection of {several} series stands where one series should; pass X[i], or X itself")
     channel_names = next((part.channel_names for part in parts if part.channel_names), None)

@@ -65,7 +65,7 @@ def _series(value: Value, options: ReadOptions) -> tuple[Collection, Any]:
         return from_frame(_as_frame(value), options)
     if value.type in NUMERIC:
         ReadOptions.of(options.given(), ARRAY_OPTIONS, "an array")
-        X = checked(without_padding(from_array(value.array(), options.layout)), options.missing)
+        X = checked(without_padding(from_array(value.array(), options.layout), options.missing), options.missing)
         return X.with_names(value.axis_names(0), value.axis_names(1 if options.layout == "channels_first" else 2)), None
     if not value.is_list:
         raise ValueError("it holds neither a list of matrices, nor a 3-D array, nor a data frame")

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from mlmts_c._utils.labels import in_series_order
 from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.collection import Collection, checked, offsets_of, without_padding
-from mlmts_c.inputs import as_collection
+from mlmts_c.inputs import as_gapped
 from mlmts_c.io.atomic import replacing
 from mlmts_c.io.text import read_utf8
 from mlmts_c.tables import arrow
@@ -47,7 +47,9 @@ def read_ts(path: Path, options: ReadOptions) -> tuple[Collection, Any]:
     if contents.tags.get("timestamps"):
         X = _stamped(contents, options)
     else:
-        X = without_padding(_plain(contents))
+        X = _plain(contents)
+        padded = contents.tags.get("equallength") is False and X.length is not None  # the header says so
+        X = without_padding(X, "error" if padded else options.missing)
         X = checked(X, options.missing, lambda i, step: f"time {step} (line {contents.numbers[i]})")
     return X, _labels(contents)
 
@@ -193,7 +195,7 @@ def write_ts(path: str | os.PathLike[str], X: Any, y: Any = None, *, name: str |
     `y` holds class labels, or regression targets if it is of floats. The format has no place for the names of
     series or channels. `name` is the problem's name; by default, the file's.
     """
-    X = as_collection(X)
+    X = as_gapped(X)
     d, tag, ends = X.n_channels, "@classLabel false", ["\n"] * len(X)
     if y is not None:
         y = in_series_order(y, X.names, "y")
@@ -208,7 +210,7 @@ def write_ts(path: str | os.PathLike[str], X: Any, y: Any = None, *, name: str |
     header = [
         f"@problemName {'_'.join((name or Path(path).stem).split())}",
         "@timeStamps false",
-        "@missing false",
+        f"@missing {str(X.has_gaps).lower()}",
         "@univariate true" if d == 1 else f"@univariate false\n@dimensions {d}",
         f"@equalLength true\n@seriesLength {X.length}" if X.length else "@equalLength false",
         tag,

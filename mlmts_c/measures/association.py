@@ -15,9 +15,10 @@ from mlmts_c._utils.memory import Copies
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection import Collection
 from mlmts_c.inputs import as_series
-from mlmts_c.measures.base import Arrays, Measure
+from mlmts_c.measures.base import Arrays
 from mlmts_c.measures.channelwise import for_batches
 from mlmts_c.measures.invariances import ALL
+from mlmts_c.measures.weights import Weighted
 
 LONGEST_RANKED = 2**30  # twice a rank fits in 32 bits
 
@@ -38,12 +39,24 @@ def ranked(X: Collection) -> Arrays:
     return result
 
 
-class Association(Measure):
+class Association(Weighted):
     equal_length = True
     uses_blas = False
     has_float32 = True
     averages = ("mean",)
-    invariances = ALL
+
+    @property
+    def invariances(self) -> frozenset[str]:
+        return self._with_weights(ALL)
+
+    def _prepared(self, X: Collection) -> Collection:
+        """No correlation would see a channel's scale, so the weights wait for `_shares`."""
+        return X if self.weights is None else X[:, :, np.flatnonzero(self.weights_)]
+
+    def _shares(self) -> Floats:
+        """The weights above 0, with the mean 1."""
+        shares = self.weights_[self.weights_ > 0] / self.weights_.max()
+        return shares / shares.mean()
 
     def min_length(self, n_channels: int) -> int:
         return 2
@@ -58,7 +71,8 @@ class Pearson(Association):
 
     D = 1 − (1/d) Σ_k r(x[:, k], y[:, k]), from 0 to 2. For one channel it equals SciPy's "correlation". It is computed
     as the squared distance between the z-normalised series, over 2Td, so small distances keep their digits. A constant
-    channel has r = 1 with another constant channel, and r = 0 with any other.
+    channel has r = 1 with another constant channel, and r = 0 with any other. With `weights`, given as in "dtw", the
+    average is a weighted one.
     """
 
     peak_copies = Copies(series=1)
@@ -70,6 +84,8 @@ class Pearson(Association):
         constant = z[:, 0] == 0
         if constant.any():
             constant = ~z.any(axis=1)
+        if self.weights is not None:
+            z *= np.sqrt(self._shares())
         return Arrays(z.reshape(len(X), -1), constant)
 
     def compare(self, a: Arrays, b: Arrays, out: Floats, upper: bool) -> None:
@@ -77,7 +93,8 @@ class Pearson(Association):
         reduce_rows(za, zb, out, "squares", upper=upper)
         if constant_a.any() or constant_b.any():
             # A constant channel lies on an axis of its own, as far from the origin as any other channel does.
-            length = float(za.shape[1] // constant_a.shape[1])
+            length: Any = float(za.shape[1] // constant_a.shape[1])
+            length = length if self.weights is None else length * self._shares()
             apart = np.zeros_like(out)
             reduce_rows(constant_a * length, constant_b * length, apart, "absolutes", upper=upper)
             out += apart
@@ -94,7 +111,7 @@ class Spearman(Pearson):
     """1 minus Spearman's rank correlation, averaged over channels.
 
     It is "pearson" on each channel's ranks, where ties share their mean rank. The correlation equals SciPy's
-    `spearmanr`; constant channels are as in "pearson".
+    `spearmanr`; constant channels and `weights` are as in "pearson".
     """
 
     peak_copies = Copies(series=3.5)
@@ -104,6 +121,8 @@ class Spearman(Pearson):
         _, twice_ranks, untied = ranked(X)
         each_channel = np.arange(0, twice_ranks.size + 1, twice_ranks.shape[2], dtype=np.int64)
         z = z_scores(Collection(twice_ranks.reshape(-1, 1).astype(np.float64), each_channel))
+        if self.weights is not None:
+            z = z.reshape(twice_ranks.shape) * np.sqrt(self._shares())[:, None]
         return Arrays(z.reshape(len(X), -1), untied == 0)
 
 
@@ -113,7 +132,7 @@ class Kendall(Association):
 
     D = 1 − (1/d) Σ_k τ_b(x[:, k], y[:, k]), where τ_b is the concordant less the discordant pairs of times, over the
     geometric mean of the two channels' numbers of untied pairs (Kendall 1945). It equals SciPy's `kendalltau` and takes
-    T log T time; constant channels are as in "pearson".
+    T log T time; constant channels and `weights` are as in "pearson".
     """
 
     peak_copies = Copies(series=1.3)
@@ -123,7 +142,14 @@ class Kendall(Association):
         return ranked(X)
 
     def compare(self, a: Arrays, b: Arrays, out: Floats, upper: bool) -> None:
-        kendall(a, b, out, upper)
+        if self.weights is None:
+            kendall(a, b, out, upper)
+            return
+        out[:], term = 0, np.zeros_like(out)
+        for k, share in enumerate(shares := self._shares()):
+            first, second = (Arrays(*map(np.ascontiguousarray, batch[:, k : k + 1])) for batch in (a, b))
+            kendall(first, second, term, upper)
+            out += share / len(shares) * term
 
     def pair_cost(self, a: Any, b: Any) -> float:
         return 30 * super().pair_cost(a, b)

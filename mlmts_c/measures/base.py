@@ -14,7 +14,7 @@ from mlmts_c._kernels.lockstep import reduce_rows
 from mlmts_c._utils.memory import Copies, require_memory
 from mlmts_c._utils.threads import serial_blas
 from mlmts_c._utils.types import Floats, Floats32, Ints
-from mlmts_c.collection import Collection, require_channels, require_length, unequal_lengths
+from mlmts_c.collection import Collection, require_channels, require_length, require_no_gaps, unequal_lengths
 
 CURE = "take fewer series at a time, or use fewer channels or smaller parameters"
 
@@ -70,6 +70,7 @@ class Measure:
     min_longest: ClassVar[int] = 1
     uses_blas: ClassVar[bool] = True
     allows_nan: ClassVar[bool] = False  # otherwise a distance that is not finite is an error
+    takes_gaps: ClassVar[bool] = False  # it computes with the NaN that missing="keep" has kept
     has_path: ClassVar[bool] = False  # `path` aligns two series
     # The averages that suit it, the best first: "dba" calls `barycenter_step`, "soft" `barycenter` and "shape"
     # `shifts`; "mean" is the mean at each time, and "features" the mean of features whose Euclidean distance this is.
@@ -93,7 +94,7 @@ class Measure:
         stated = vars(cls)
         lost: dict[str, Any] = {}
         if "compare" in stated or "_represent" in stated:
-            lost |= {"sums_channel_norms": False, "has_window_distances": False}
+            lost |= {"sums_channel_norms": False, "has_window_distances": False, "takes_gaps": False}
         if "compare" in stated:
             lost |= {"prunes_both_ways": False, "has_float32_kernel": False}
             lost |= {"compares_vectors": False, "averages": tuple(name for name in cls.averages if name != "features")}
@@ -121,6 +122,11 @@ class Measure:
         return 0 if "scale" in self.invariances else None
 
     @property
+    def weighs_channels(self) -> bool:
+        """Whether the user has said how much each channel counts."""
+        return False
+
+    @property
     def symmetric(self) -> bool:
         """If not, the first series of a pair (a row of a block) is the query."""
         return True
@@ -131,7 +137,7 @@ class Measure:
     def fit(self, X: Collection) -> Self:
         self._adopt(X)
         with self.blas_scope():
-            self._fit(X)
+            self._fit(self._prepared(X) if type(self)._fit is not Measure._fit else X)
         return self
 
     def represent(self, X: Collection) -> Any:
@@ -140,7 +146,7 @@ class Measure:
             require_length(X, self.min_longest, f"metric {self.name!r}", "use longer series or another metric")
         self._require_memory(X)
         with self.blas_scope():
-            return self._represent(X)
+            return self._represent(self._prepared(X))
 
     def fit_represent(self, X: Collection) -> Any:
         """Override this where fitting already yields the representation."""
@@ -187,6 +193,8 @@ class Measure:
 
     def check(self, X: Collection) -> None:
         require_channels(X, self.n_channels_, "the series it is compared with have")
+        if X.keeps_gaps and (reason := self.refusal_of_gaps()):
+            require_no_gaps(X, reason)
         if self.equal_length and (length := X.to_array(f"metric {self.name!r}").shape[1]) != self.length_:
             timed = self.timed_ and X.row_times is not None
             raise unequal_lengths(
@@ -194,6 +202,10 @@ class Measure:
             )
         if (least := self.min_length(X.n_channels)) > 1:
             require_length(X, least, f"metric {self.name!r}", "use longer series, other parameters or another metric")
+
+    def refusal_of_gaps(self) -> str | None:
+        """Why it cannot compute with gaps, if it cannot. Override this where that depends on the parameters."""
+        return None if self.takes_gaps else f"metric {self.name!r} needs every value, unlike 'dtw' and 'euclidean'"
 
     def not_finite_cause(self, a: Any, b: Any) -> str:
         """The cause and the cure when the distance between the one-series batches a and b is NaN or infinite."""
@@ -238,6 +250,14 @@ class Measure:
                 f"{X.channel_label(int(varies.argmin()))} is constant in every series, which leaves metric "
                 f"{self.name!r} fewer than {self.min_channels} channels to relate; use a metric such as 'acf' or 'dtw'"
             )
+
+    def _prepared(self, X: Collection) -> Collection:
+        """The series as `_fit` and `_represent` get them: with any weights applied."""
+        return X
+
+    def _n_prepared(self) -> int:
+        """How many of the channels `_prepared` leaves."""
+        return self.n_channels_
 
     def _fit(self, X: Collection) -> None:
         pass

@@ -4,25 +4,31 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from dataclasses import astuple, dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from mlmts_c._kernels.elastic import Recurrence
 from mlmts_c._utils import checks
+from mlmts_c._utils.errors import InputError
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection import Collection, offsets_of
+from mlmts_c.measures.angles import BY_PERIOD, EARTH_DIAMETER, Circles, Globe
 from mlmts_c.measures.elastic import Averaging, Windowed
 from mlmts_c.measures.invariances import OF_DIFFERENCES, invariant_to
 from mlmts_c.measures.step_patterns import STEP_PATTERNS
+from mlmts_c.measures.weights import Weighted, by_channel, for_channels
 
 WINDOW_TYPES = ("sakoechiba", "slantedband", "itakura")
-# The kernel's cost for each name. The angular ones are squared distances between points put on a sphere.
+# The kernel's cost for each name. Those of angles are distances between points put on a circle or a sphere.
 COSTS = {
     "sqeuclidean": "sqeuclidean",
     "euclidean": "euclidean",
     "manhattan": "manhattan",
     "chebyshev": "chebyshev",
+    "haversine": "arc",
+    "circular": "sqeuclidean",
     "cosine": "sqeuclidean",
     "correlation": "sqeuclidean",
     "abs_correlation": "unsigned_sqeuclidean",
@@ -30,7 +36,9 @@ COSTS = {
     "signed_canberra": "signed_canberra",
 }
 _ANGULAR_COSTS = ("cosine", "correlation", "abs_correlation")
-_LANE_COSTS = ("sqeuclidean", "euclidean", "manhattan", "chebyshev")
+_NORM_COSTS = ("sqeuclidean", "euclidean", "manhattan", "chebyshev")
+_PERIODIC_COSTS = ("haversine", "circular")
+_LANE_COSTS = (*_NORM_COSTS, "arc")
 _LANE_RULES = {"symmetric1": "symmetric1", "symmetric2": "symmetric2", "symmetricP0": "symmetric2"}
 
 
@@ -71,7 +79,9 @@ class Warping(Windowed):
         n, m = int(self._lengths(a)[0]), int(self._lengths(b)[0])
         kind, size, slope = self._window()
         if self._has_path(n, m, (kind, size, slope)):
-            return "a local cost is infinite, or the values are too large; use another cost or rescale the series"
+            return self._cause_in_gaps(a, b) or (
+                "a local cost is infinite, or the values are too large; use another cost or rescale the series"
+            )
         cause = f"there is no warping path between lengths {n} and {m}"
         if not self._has_path(n, m, (None, 0, 0)):
             return f"{cause} under step pattern {self.step_pattern!r}; use 'symmetric1' or 'symmetric2', or resample"
@@ -106,7 +116,7 @@ class Warping(Windowed):
 
 
 @dataclass
-class DTW(Warping, Averaging):
+class DTW(Weighted, Warping, Averaging):
     """Dynamic time warping, with one path for all channels.
 
     By default D = √(min over paths of Σ ‖x_i − y_j‖²), which equals tslearn's and dtaidistance's DTW and is the root
@@ -124,33 +134,72 @@ class DTW(Warping, Averaging):
     step_pattern : a name in `STEP_PATTERNS`.
     normalize : divide by the pattern's norm, before any root.
     open_begin, open_end : free the start or the end of the second series; the first is the query.
-    cost : "sqeuclidean" (the only one with a root at the end), "euclidean", "manhattan", "chebyshev", "cosine",
+    cost : "sqeuclidean" (with a root at the end), "euclidean", "manhattan", "chebyshev", "cosine",
         "correlation" (1 − r), "abs_correlation" (1 − |r|), "canberra", or "signed_canberra" (over |x + y|).
+        "haversine" is the great-circle distance in kilometres, on a sphere of radius 6371.0088, between points of two
+        channels: latitude and longitude, in degrees, told apart by their names or else in that order.
+        "circular" is "sqeuclidean" for angles: a difference δ counts as the chord (P/π) sin(πδ/P), where P is `period`.
+    period : the value of a full turn, such as 360, 2π or 24. For "circular" it is required: one number, one for each
+        channel with 0 for those that are no angles, or a dict of the angles by name or position.
+    weights : a number of at least 0 for each channel, or a dict by name or position in which the others have 1. It
+        multiplies the channel's term in the cost, as in Σ_k w_k δ_k² or Σ_k w_k |δ_k|; 0 leaves the channel out.
+
+    Notes
+    -----
+    With gaps (missing="keep"), a cost is taken over the channels that both points have, and scaled up to all channels.
+    Points with none in common cost nothing, and the path passes them diagonally. The total is then multiplied by n + m
+    over the number of time steps that have some value. This is DTW-AROW (Yurtman, Soenen, Meert and Blockeel, 2023).
     """
 
     cost: str = "sqeuclidean"
+    period: Any = None
     name = "dtw"
+    takes_gaps = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.choice("cost", self.cost, COSTS)
+        if self.weights is not None and self.cost not in (*_NORM_COSTS, "circular"):
+            raise ValueError(f"the {self.cost} cost is no sum of the channels' differences, so it takes no weights")
+        if self.period is None:
+            if self.cost == "circular":
+                raise InputError("the circular cost needs to know the unit of the angles", BY_PERIOD)
+        elif self.cost not in _PERIODIC_COSTS:
+            raise ValueError("period applies only to the costs 'circular' and 'haversine'")
+        elif self.cost == "haversine" or isinstance(self.period, Real):
+            self.period = checks.number("period", self.period, 1e-100, 1e100)
+        else:
+            self.period = by_channel("period", self.period)
 
     @property
     def invariances(self) -> frozenset[str]:
-        if self.cost in _LANE_COSTS:
-            return OF_DIFFERENCES
+        if self.cost in _NORM_COSTS or (self.cost == "circular" and isinstance(self.period, float)):
+            return self._with_weights(OF_DIFFERENCES)
+        if self.cost in _PERIODIC_COSTS:
+            return invariant_to(*["offset"] * (self.cost == "circular"))
         angular = self.cost in _ANGULAR_COSTS
         by_channel = self.per_channel or not angular
         return invariant_to("channel_order", *["series_scale"] * angular, *["channel_scale"] * by_channel)
 
     @property
     def degree(self) -> int | None:
-        return int(self.cost in _LANE_COSTS)
+        return None if self.cost in _PERIODIC_COSTS else int(self.cost in _NORM_COSTS)
+
+    @property
+    def weighs_channels(self) -> bool:
+        return self.weights is not None or self.cost in _PERIODIC_COSTS
 
     @property
     def has_subsequence_form(self) -> bool:
         own_rule = type(self)._rule is DTW._rule and type(self)._represent is DTW._represent
         return own_rule and not self.per_channel and astuple(self) == astuple(DTW())
+
+    def refusal_of_gaps(self) -> str | None:
+        if self.cost not in (*_NORM_COSTS, *_PERIODIC_COSTS):
+            return f"the {self.cost} cost needs every value, unlike 'sqeuclidean'"
+        if self.step_pattern != "symmetric1":
+            return f"DTW with gaps is defined for the step pattern 'symmetric1' only, not {self.step_pattern!r}"
+        return super().refusal_of_gaps()
 
     def barycenter_step(self, center: Floats, members: Collection) -> tuple[Floats, Floats]:
         if self._steps(COSTS[self.cost])["rule"] == "pattern":
@@ -161,7 +210,33 @@ class DTW(Warping, Averaging):
         return super().barycenter_step(center, members)
 
     def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
-        return self._steps(COSTS[self.cost]) | {"root": self.cost == "sqeuclidean"}
+        if self.cost == "haversine":
+            return self._steps("arc") | {"diameter": EARTH_DIAMETER}
+        return self._steps(COSTS[self.cost]) | {"root": self.cost in ("sqeuclidean", "circular")}
+
+    def _adopt(self, X: Collection) -> None:
+        super()._adopt(X)
+        if self.cost == "haversine":
+            self.surface_: Globe | Circles = Globe.of(X, self.period)
+        elif self.cost == "circular":
+            periods = (self.period,) * X.n_channels if isinstance(self.period, float) else self.period
+            self.surface_ = Circles(for_channels("period", periods, X, 0.0))
+
+    def _term_power(self) -> float:
+        return 1 if self.per_channel or self.cost in ("manhattan", "chebyshev") else 2
+
+    def _prepared(self, X: Collection) -> Collection:
+        return super()._prepared(X.with_values(self._averaged(X)) if self.cost in _PERIODIC_COSTS else X)
+
+    def _point_shape(self) -> tuple[int, int]:
+        parts, coordinates = super()._point_shape()
+        return parts, 3 if self.cost == "haversine" else 2 * coordinates if self.cost == "circular" else coordinates
+
+    def _averaged(self, X: Collection) -> Floats:
+        return self.surface_.points(X) if self.cost in _PERIODIC_COSTS else X.values
+
+    def _from_averaged(self, means: Floats, members: Collection) -> Floats:
+        return self.surface_.values(means, members) if self.cost in _PERIODIC_COSTS else means
 
     def _represent(self, X: Collection) -> Collection:
         if self.cost not in _ANGULAR_COSTS:
@@ -186,8 +261,8 @@ class DTW(Warping, Averaging):
 class IndependentDTW(DTW):
     """Dynamic time warping of each channel by itself, summed over the channels.
 
-    Each term is "dtw" of one channel, root included, with the same parameters. With cost="euclidean" it is eq. (6) of
-    López-Oriona and Vilar (2023).
+    Each term is "dtw" of one channel, root included, with the same parameters; `weights` multiply the terms. With
+    cost="euclidean" it is eq. (6) of López-Oriona and Vilar (2023).
     """
 
     name = "dtw_independent"
@@ -195,5 +270,5 @@ class IndependentDTW(DTW):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.cost.endswith("correlation"):
+        if self.cost.endswith("correlation") or self.cost == "haversine":
             raise ValueError(f"cost {self.cost!r} is taken across channels, so it needs 'dtw'; use another cost")

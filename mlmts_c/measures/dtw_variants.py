@@ -13,27 +13,36 @@ from mlmts_c._utils import checks
 from mlmts_c._utils.memory import Copies
 from mlmts_c.collection import Collection
 from mlmts_c.measures.elastic import Averaging, Elastic, Windowed
-from mlmts_c.measures.invariances import OF_DIFFERENCES, invariant_to
+from mlmts_c.measures.invariances import invariant_to
 from mlmts_c.measures.spread import typical_variance
+from mlmts_c.measures.weights import Weighted
 
 _PLAIN_DTW = {"rule": "symmetric1", "cost": "sqeuclidean", "root": True}
 
 
 @dataclass
-class DerivativeDTW(Windowed):
+class DerivativeDTW(Weighted, Windowed):
     """DTW between the series' slopes (Keogh and Pazzani, 2001).
 
     The slope at t is ((x_t − x_{t−1}) + (x_{t+1} − x_{t−1})/2)/2, and the first and last times take their neighbour's,
-    as published. aeon drops those two times instead, and takes no root. `window` and `max_slope` are as in "dtw".
+    as published. aeon drops those two times instead, and takes no root. `window`, `max_slope`, `weights` and gaps
+    are as in "dtw"; a slope is missing if one of its three values is.
     """
 
     peak_copies = Copies(series=3)
     name = "ddtw"
-    invariances = invariant_to("series_offset", "channel_order")
     degree = 1
+    takes_gaps = True
+
+    @property
+    def invariances(self) -> frozenset[str]:
+        return self._with_weights(invariant_to("series_offset", "channel_order"))
 
     def min_length(self, n_channels: int) -> int:
         return 3
+
+    def _term_power(self) -> float:
+        return 2
 
     def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
         return _PLAIN_DTW
@@ -47,27 +56,32 @@ class DerivativeDTW(Windowed):
 
 
 @dataclass
-class WeightedDTW(Averaging):
+class WeightedDTW(Weighted, Averaging):
     """DTW whose costs grow with the difference in time (Jeong, Jeong and Omitaomu, 2011).
 
     D = √(min over paths of Σ w(|i − j|) ‖x_i − y_j‖²), with w(k) = 1/(1 + exp(−g (k − L/2))) and L the longer length:
-    the root of aeon's. `window` and `max_slope` are as in "dtw".
+    the root of aeon's. `window`, `max_slope`, the channels' `weights` and gaps are as in "dtw".
     """
 
     g: float = 0.05
     name = "wdtw"
-    invariances = OF_DIFFERENCES
+    takes_gaps = True
     degree = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.g = checks.number("g", self.g, 0)
 
+    def _term_power(self) -> float:
+        return 2
+
     def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
         longest = int(max(a.lengths.max(), b.lengths.max()))
         exponents = np.arange(-longest, longest + 1) * (-self.g / 2)
         # The smallest weight times a squared difference must keep all its digits.
-        scale = min(max(largest_magnitude(a.values), largest_magnitude(b.values)) or 1, 1)
+        scale = min(
+            max(largest_magnitude(np.nan_to_num(X.values) if X.keeps_gaps else X.values) for X in (a, b)) or 1, 1
+        )
         if exponents[0] > (most := max(600 + 2 * math.log(scale), 1)):
             raise ValueError(
                 f"with g={self.g:g} and a series of length {longest}, wdtw's costs near the diagonal are too small "
@@ -77,7 +91,7 @@ class WeightedDTW(Averaging):
 
 
 @dataclass
-class AmercedDTW(Averaging):
+class AmercedDTW(Weighted, Averaging):
     """DTW with a penalty for each step that warps (Herrmann and Webb, 2023).
 
     D = √(min over paths of Σ ‖x_i − y_j‖² + ω k), where k counts the path's steps that are not diagonal. It runs from
@@ -86,14 +100,13 @@ class AmercedDTW(Averaging):
 
     Parameters
     ----------
-    window, max_slope : as in "dtw".
+    window, max_slope, weights : as in "dtw".
     warp_penalty : ω, in the data's unit squared. By default it is Σ s_j², where s_j is the median of the fitted series'
         standard deviations in channel j. For one z-normalised channel that is 1, as in aeon.
     """
 
     warp_penalty: float | None = None
     name = "adtw"
-    invariances = OF_DIFFERENCES
     fits_one_series = True
 
     def __post_init__(self) -> None:
@@ -113,25 +126,29 @@ class AmercedDTW(Averaging):
         if self.fitted:
             self.warp_penalty_ = typical_variance(X)
 
+    def _term_power(self) -> float:
+        return 2
+
     def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
         penalty = self.warp_penalty_ if self.warp_penalty is None else self.warp_penalty
         return _PLAIN_DTW | {"rule": "amerced", "alpha": penalty}
 
 
 @dataclass
-class FastDTW(Elastic):
+class FastDTW(Weighted, Elastic):
     """An upper bound on DTW in linear time (Salvador and Chan, 2007).
 
     The path is found at half the resolution, recursively, and refined within `radius` coarse cells of it. It pays
     only on long series: see "Choosing a metric" for its error and the length from which it beats the exact "dtw".
+    `weights` are as in "dtw".
     """
 
     radius: int = 10
     name = "fastdtw"
-    invariances = OF_DIFFERENCES
     degree = 1
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.radius = checks.integer("radius", self.radius)
 
     def pair_cost(self, a: Any, b: Any) -> float:
@@ -139,6 +156,9 @@ class FastDTW(Elastic):
 
     def _cells(self, n: float, m: float) -> float:
         return min(n * m, (n + m) * (4 * self.radius + 4))
+
+    def _term_power(self) -> float:
+        return 2
 
     def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
         return _PLAIN_DTW | {"coarse_radius": self.radius}

@@ -1,4 +1,4 @@
-"""Edit distances. All take `window` and `max_slope` as "dtw" does, and compare points by their Euclidean distance.
+"""Edit distances. All take `window`, `max_slope` and `weights` as "dtw" does, and compare points by Euclidean distance.
 
 Their thresholds and penalties are in the data's unit, so by default they are fitted to the collection. The multiples
 of its spread were chosen by leave-one-out 1-NN accuracy on training sets; "Choosing a metric" gives the method.
@@ -19,6 +19,7 @@ from mlmts_c.collection import Collection
 from mlmts_c.measures.elastic import Averaging, Windowed, previous_rows
 from mlmts_c.measures.invariances import OF_DIFFERENCES, invariant_to
 from mlmts_c.measures.spread import typical_deviations, typical_radius
+from mlmts_c.measures.weights import Weighted
 
 # A little over half, or rounding would decide the many differences in quantised data that equal the threshold.
 THRESHOLD_IN_RADII = 0.5 + 1e-9
@@ -34,7 +35,7 @@ def _cost(name: str, value: float | None, most: float = math.inf) -> float | Non
 
 
 @dataclass
-class _Thresholded(Windowed):
+class _Thresholded(Weighted, Windowed):
     epsilon: float | None = None
     substitution: ClassVar[float]
     norm: ClassVar[str]
@@ -50,7 +51,10 @@ class _Thresholded(Windowed):
 
     @property
     def invariances(self) -> frozenset[str]:
-        return OF_DIFFERENCES | invariant_to("scale") if self.fitted else OF_DIFFERENCES
+        return self._with_weights(OF_DIFFERENCES | invariant_to("scale") if self.fitted else OF_DIFFERENCES)
+
+    def _term_power(self) -> float:
+        return 2
 
     def _fit(self, X: Collection) -> None:
         if self.fitted:
@@ -82,7 +86,7 @@ class LCSS(_Thresholded):
 
     Parameters
     ----------
-    window, max_slope : as in "dtw".
+    window, max_slope, weights : as in "dtw".
     epsilon : the threshold, in the data's unit. By default it is half the median radius of the fitted series. A series'
         radius is the upper quartile of its points' nonzero distances from its channel-wise median. If all are
         constant, they match only where they are equal.
@@ -102,7 +106,7 @@ class EDR(_Thresholded):
 
     Parameters
     ----------
-    window, max_slope : as in "dtw".
+    window, max_slope, weights : as in "dtw".
     epsilon : as in "lcss".
     """
 
@@ -112,7 +116,7 @@ class EDR(_Thresholded):
 
 
 @dataclass
-class ERP(Averaging):
+class ERP(Weighted, Averaging):
     """Edit distance with real penalty (Chen and Ng, 2004).
 
     A match costs ‖x_i − y_j‖, and a point left out costs its distance from `g`. Given the same g, it equals aeon 1.7's
@@ -120,7 +124,7 @@ class ERP(Averaging):
 
     Parameters
     ----------
-    window, max_slope : as in "dtw".
+    window, max_slope, weights : as in "dtw".
     g : a number, or one for each channel. None is each channel's mean over the fitted series, which suits series
         that lie far from 0.
     """
@@ -143,8 +147,11 @@ class ERP(Averaging):
     @property
     def invariances(self) -> frozenset[str]:
         if self.g is None:
-            return OF_DIFFERENCES
-        return invariant_to() if np.ptp(self.g) else invariant_to("channel_order")
+            return super().invariances
+        return invariant_to() if np.ptp(self.g) else self._with_weights(invariant_to("channel_order"))
+
+    def _term_power(self) -> float:
+        return 2
 
     @property
     def degree(self) -> int | None:
@@ -158,14 +165,15 @@ class ERP(Averaging):
         return {"rule": "erp", "cost": "euclidean"}
 
     def _represent(self, X: Collection) -> Collection:
-        if isinstance(self.g, tuple) and len(self.g) != X.n_channels:
-            raise ValueError(f"g has {len(self.g)} values, but the series have {X.n_channels} channel(s)")
-        gaps = _norms(X.values - (self.g_ if self.g is None else self.g))
+        if isinstance(self.g, tuple) and len(self.g) != self.n_channels_:
+            raise ValueError(f"g has {len(self.g)} values, but the series have {self.n_channels_} channel(s)")
+        g = self.g_ if self.g is None else np.full((1, self.n_channels_), self.g)
+        gaps = _norms(X.values - (g if self.g is None or self.weights is None else self._weighted(g)))
         return X.with_values(np.column_stack([X.values, gaps]))
 
 
 @dataclass
-class MSM(Averaging):
+class MSM(Weighted, Averaging):
     """Move-split-merge (Stefan, Athitsos and Das, 2013), summed over the channels.
 
     A move costs the change in value, and a split or a merge costs `c`. Given the same c, it equals aeon's
@@ -174,6 +182,7 @@ class MSM(Averaging):
     Parameters
     ----------
     window, max_slope : as in "dtw".
+    weights : given as in "dtw"; each multiplies its channel's values, before `c` is fitted or applied.
     c : in the data's unit. By default it is the root mean square over the channels of s_j, the median of the fitted
         series' standard deviations in channel j. For z-normalised series that is 1, the usual value.
     """
@@ -181,7 +190,6 @@ class MSM(Averaging):
     c: float | None = None
     peak_copies = Copies(series=6)
     name = "msm"
-    invariances = OF_DIFFERENCES
     per_channel = fits_one_series = True
 
     def __post_init__(self) -> None:
@@ -213,7 +221,7 @@ class MSM(Averaging):
 
 
 @dataclass
-class TWE(Averaging):
+class TWE(Weighted, Averaging):
     """Time warp edit distance (Marteau, 2009), with stiffness `nu` and a penalty `lmbda` for each deletion.
 
     Times are the sample numbers, and each series is preceded by a zero. Given the same nu and lmbda, it equals aeon's
@@ -221,7 +229,7 @@ class TWE(Averaging):
 
     Parameters
     ----------
-    window, max_slope : as in "dtw".
+    window, max_slope, weights : as in "dtw".
     nu, lmbda : in the data's unit. By default they are 0.001 and 1 times √(Σ s_j²), where s_j is the median of the
         fitted series' standard deviations in channel j. For one z-normalised channel those are the usual values.
     """
@@ -230,7 +238,6 @@ class TWE(Averaging):
     lmbda: float | None = None
     peak_copies = Copies(series=3.5)
     name = "twe"
-    invariances = OF_DIFFERENCES
     fits_one_series = True
 
     def __post_init__(self) -> None:
@@ -248,6 +255,9 @@ class TWE(Averaging):
     def _fit(self, X: Collection) -> None:
         if self.fitted:
             self.deviation_ = math.hypot(*typical_deviations(X))
+
+    def _term_power(self) -> float:
+        return 2
 
     def _stiffness(self) -> float:
         return STIFFNESS_IN_DEVIATIONS * self.deviation_ if self.nu is None else self.nu

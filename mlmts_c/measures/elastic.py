@@ -16,8 +16,10 @@ from mlmts_c.collection import Collection
 from mlmts_c.measures.base import Float32Form, Measure
 from mlmts_c.measures.float32 import round_into
 from mlmts_c.measures.float32_forms import elastic_form
+from mlmts_c.measures.gaps import FILL, nothing_in_common
 
 UNLIMITED = 2.0**53
+RULES_WITH_GAPS = {"symmetric1": "arow", "weighted": "weighted_arow"}
 
 
 class Elastic(Measure):
@@ -40,8 +42,7 @@ class Elastic(Measure):
         self._recurrence(a, b).fill(out, False, nearest, column_limits)
 
     def float32_form(self, represented: Collection) -> Float32Form | None:
-        parts = self.n_channels_ if self.per_channel else 1
-        return elastic_form(represented, parts, self.n_channels_ // parts, self._rule(represented, represented))
+        return elastic_form(represented, *self._point_shape(), self._rule(represented, represented))
 
     def compare_float32(self, a: Any, b: Any, out: Floats32, upper: bool, *limits: Floats) -> None:
         distances = np.zeros(out.shape)
@@ -58,6 +59,20 @@ class Elastic(Measure):
         paths, _ = recurrence.paths()
         return paths if len(paths) > 1 else paths[0]
 
+    def not_finite_cause(self, a: Any, b: Any) -> str:
+        return self._cause_in_gaps(a, b) or super().not_finite_cause(a, b)
+
+    def _cause_in_gaps(self, a: Any, b: Any) -> str | None:
+        if not (self.takes_gaps and (a.has_gaps or b.has_gaps)):
+            return None
+        x, y = a[0], b[0]
+        if len(x) == len(y):
+            return nothing_in_common(x, y, self.per_channel)
+        return (
+            f"their gaps leave no warping path between lengths {len(x)} and {len(y)}, since a path stretches time only "
+            f"where both have values; {'widen the window, ' * (self._window()[0] is not None)}{FILL}"
+        )
+
     def _lengths(self, batch: Any) -> Ints:
         return batch.lengths
 
@@ -73,10 +88,15 @@ class Elastic(Measure):
         return n * min(m, 2 * self._window()[1] + 1 + abs(n - m))
 
     def _recurrence(self, a: Collection, b: Collection, **more: Any) -> Recurrence:
-        d = self.n_channels_
-        parts, coordinates = (d, 1) if self.per_channel else (1, d)
+        (parts, coordinates), rule = self._point_shape(), self._rule(a, b)
+        if a.has_gaps or b.has_gaps:  # a pair without any gets the same bits from either rule
+            rule = rule | {"rule": RULES_WITH_GAPS[rule["rule"]]}
         more.setdefault("window", self._window())
-        return Recurrence(a, b, parts=parts, coordinates=coordinates, **self._rule(a, b), **more)
+        return Recurrence(a, b, parts=parts, coordinates=coordinates, **rule, **more)
+
+    def _point_shape(self) -> tuple[int, int]:
+        """The parts that are warped apart, and the coordinates of each."""
+        return (self._n_prepared(), 1) if self.per_channel else (1, self._n_prepared())
 
     def _window(self) -> tuple[str | None, float, float]:
         """The kind, the radius and the slope."""
@@ -118,18 +138,36 @@ class Averaging(Windowed):
 
     def barycenter_step(self, center: Floats, members: Collection) -> tuple[Floats, Floats]:
         """One iteration of barycenter averaging (DBA): each point of `center` moves to the mean of the points that
-        are matched with it. Returns the new center, and the members' distances from the old one."""
+        are matched with it, or stays if all those are missing. Returns the new center, and the members' distances from
+        the old one."""
         self.n_channels_ = members.n_channels
         one = Collection.unchecked(np.ascontiguousarray(center, dtype=np.float64), np.array([0, len(center)]))
         a, b = self.represent(one), self.represent(members)
         longest, tables = int(members.lengths.max()), min(thread_count(), 1 + len(members) // 16)
         self._require_path_memory(len(center), longest, longest - int(members.lengths.min()), tables)
-        sums, counts, distances = self._recurrence(a, b).warp_onto(members)
+        if self.per_channel and self._n_prepared() < members.n_channels:
+            raise ValueError("a channel that is warped by itself has no average at a weight of 0; leave it out instead")
+        values, gaps = self._averaged(members), members.has_gaps
+        if gaps:  # each value, or 0, is followed by whether it counts
+            values = np.stack([np.nan_to_num(values), values == values], axis=2).reshape(len(values), -1)
+        sums, counts, distances = self._recurrence(a, b).warp_onto(members.with_values(values))
         if not np.isfinite(distances).all():
             i = int(np.isfinite(distances).argmin())
             cause = self.not_finite_cause(a, b[i : i + 1])
             raise ValueError(f"{members.label(i)} cannot be aligned with its center: {cause}")
-        return sums / counts, distances
+        if gaps:
+            sums, counts = sums[:, ::2], sums[:, 1::2]
+        else:
+            counts = counts.repeat(sums.shape[1] // counts.shape[1], axis=1)
+        means = np.divide(sums, counts, out=self._averaged(one).copy(), where=counts > 0)
+        return self._from_averaged(means, members), distances
+
+    def _averaged(self, X: Collection) -> Floats:
+        """The rows in the form whose mean is taken."""
+        return X.values
+
+    def _from_averaged(self, means: Floats, members: Collection) -> Floats:
+        return means
 
 
 def previous_rows(X: Collection, first: Floats | float) -> Floats:

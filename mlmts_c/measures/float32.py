@@ -30,7 +30,15 @@ PRUNED = float(np.finfo(np.float64).max)  # what the elastic kernels give for a 
 TIE = 1 + 2.0**-22  # a distance within this factor of a limit may be rounded to it
 OFFSET_IN_SPREADS, SAMPLE_VALUES, SAMPLE_ROWS = 4, 2**14, 255
 CALL_OPERATIONS = 1e6  # what one more call of a kernel is worth
-DECLARATIONS = ("equal_length", "fits_one_series", "uses_blas", "has_path", "averages", "prunes_both_ways")
+DECLARATIONS = (
+    "equal_length",
+    "fits_one_series",
+    "uses_blas",
+    "has_path",
+    "takes_gaps",
+    "averages",
+    "prunes_both_ways",
+)
 
 
 class InFloat32(Measure):
@@ -86,6 +94,10 @@ class InFloat32(Measure):
     def symmetric(self) -> bool:
         return self.measure.symmetric
 
+    @property
+    def weighs_channels(self) -> bool:
+        return self.measure.weighs_channels
+
     def min_length(self, n_channels: int) -> int:
         return self.measure.min_length(n_channels)
 
@@ -130,7 +142,14 @@ class InFloat32(Measure):
         return self.measure.not_finite_cause(a.parts[0], b.parts[0])
 
     def _form(self, own: Any) -> Float32Form | None:
-        return self.measure.float32_form(own) if self.measure.has_float32_kernel else None
+        form = self.measure.float32_form(own) if self.measure.has_float32_kernel else None
+        if form is None or not form.series.has_gaps:
+            return form
+        series = form.series  # those with gaps are left to float64
+        gapped = np.logical_or.reduceat(np.isnan(series.values).any(axis=1), series.offsets[:-1])
+        return Float32Form(
+            series.with_values(np.nan_to_num(series.values)), form.origins, np.where(gapped, np.inf, form.gains)
+        )
 
     def _with_rounded(self, own: Any, form: Float32Form | None) -> Arrays:
         if form is None or self.origin_ is None:

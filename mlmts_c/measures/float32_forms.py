@@ -44,10 +44,10 @@ def elastic_form(X: Collection, parts: int, coordinates: int, settings: dict[str
     return Float32Form(X, origins.ravel(), gains)
 
 
-def lockstep_form(rows: Floats, p: float, groups: int = 1) -> Float32Form | None:
+def lockstep_form(rows: Floats, p: float, groups: int = 1, gaps: bool = False) -> Float32Form | None:
     """For the sum of the p-norms of the differences in each of some equal groups of columns."""
     n, width = rows.shape
     if width > MOST_VALUES or groups > MOST_CHANNELS:
         return None
     gains = np.full(n, groups * (width / groups) ** (1 / p))
-    return Float32Form(Collection.unchecked(rows, np.arange(n + 1)), np.arange(width), gains)
+    return Float32Form(Collection.unchecked(rows, np.arange(n + 1), keeps_gaps=gaps), np.arange(width), gains)

@@ -8,11 +8,11 @@ from typing import Any
 from mlmts_c._utils import checks
 from mlmts_c.collection import Collection
 from mlmts_c.measures.elastic import Windowed
-from mlmts_c.measures.invariances import OF_DIFFERENCES
+from mlmts_c.measures.weights import Weighted
 
 
 @dataclass
-class Frechet(Windowed):
+class Frechet(Weighted, Windowed):
     """The sum over channels of the discrete Fréchet distance.
 
     For one channel it is the least, over paths, of the largest |x_i − y_j| on the path: eqs. (3) and (4) of
@@ -23,6 +23,7 @@ class Frechet(Windowed):
     window, max_slope : as in "dtw".
     time_scale : τ; the cost becomes √(τ²(i − j)² + (x_i − y_j)²). R's default is 0.1.
     combine : "max", or "sum" to add the costs along the path.
+    weights : given as in "dtw"; each multiplies its channel's differences.
     """
 
     time_scale: float = 0.0
@@ -34,10 +35,6 @@ class Frechet(Windowed):
         super().__post_init__()
         self.time_scale = checks.number("time_scale", self.time_scale)
         checks.choice("combine", self.combine, ("max", "sum"))
-
-    @property
-    def invariances(self) -> frozenset[str]:
-        return OF_DIFFERENCES
 
     @property
     def degree(self) -> int | None:

@@ -86,6 +86,7 @@ class MetricInfo:
     fitted : whether the distance of a pair depends on the collection
     has_features : whether `features` takes it
     has_float32 : whether it takes dtype="float32"
+    takes_gaps : whether it computes with the NaN that missing="keep" has kept
     invariances : the changes to the data that leave every distance as it is, of "offset", "series_offset", "scale",
         "channel_scale", "series_scale" and "channel_order"; "Choosing a metric" in the manual defines them
     degree : multiplying all values by s multiplies the distances by s to this power; None if there is no such power
@@ -100,6 +101,7 @@ class MetricInfo:
     invariances: tuple[str, ...]
     degree: int | None
     has_float32: bool = False
+    takes_gaps: bool = False
 
 
 @cache
@@ -172,6 +174,7 @@ def _describe(name: str) -> MetricInfo:
         invariances=tuple(name for name in INVARIANCES if name in measure.invariances),
         degree=measure.degree,
         has_float32=measure.has_float32,
+        takes_gaps=measure.takes_gaps,
     )
 
 

@@ -18,6 +18,7 @@ from mlmts_c.measures.base import Arrays
 from mlmts_c.measures.elastic import Windowed
 from mlmts_c.measures.invariances import OF_DIFFERENCES, invariant_to
 from mlmts_c.measures.spread import pooled_radius, typical_variance
+from mlmts_c.measures.weights import Weighted
 
 SMALLEST_TEMPERATURE = 1e-305  # its inverse must be finite
 # Rounding is about 1e-14 of the temperature for each step of a path, so squared differences must be well above that.
@@ -26,7 +27,7 @@ TABLE_BYTES_PER_CELL = 8
 SEARCH_COPIES = 48  # of a barycenter, in L-BFGS
 
 
-class SoftAlignment(Windowed):
+class SoftAlignment(Weighted, Windowed):
     """The divergence S(x, y) − (S(x, x) + S(y, y))/2 of a soft minimum S over all paths.
 
     A series is represented with its S(x, x). A window that is widened for unequal lengths holds more paths than it
@@ -64,6 +65,9 @@ class SoftAlignment(Windowed):
 
     def not_finite_cause(self, a: Any, b: Any) -> str:
         return f"{self.parameter} is too small for values of this size; raise it, or use 'dtw'"
+
+    def _term_power(self) -> float:
+        return 2
 
     def _temperature(self) -> float:
         """What a squared difference is divided by in the exponent."""
@@ -132,6 +136,7 @@ class SoftDTW(SoftAlignment):
     window, max_slope : as in "dtw". Where lengths differ, S(x, x) and S(y, y) take no `max_slope`, and add the
         difference, rounded up to a power of 2, to `window`. Otherwise S(x, y) would count far more paths than they do,
         and D would be negative, as tslearn's can be.
+    weights : as in "dtw".
     gamma : γ, in the data's unit squared; a larger one is smoother. By default it is Σ s_j², where s_j is the median of
         the fitted series' standard deviations in channel j. For one z-normalised channel that is 1, the usual value.
     """
@@ -139,7 +144,6 @@ class SoftDTW(SoftAlignment):
     gamma: float | None = None
     name = "soft_dtw"
     parameter = "gamma"
-    invariances = OF_DIFFERENCES
     averages = ("soft",)
 
     def __post_init__(self) -> None:
@@ -176,6 +180,14 @@ class SoftDTW(SoftAlignment):
         That is when an iteration gains less than the share `tol` of all that has been gained. The least sum of D
         would not do: it zigzags, because D hardly sees that.
         """
+        if self.weights is None:
+            return self._barycenter(start, members, max_iter, tol)
+        if not self.weights_.all():
+            raise ValueError("a channel has no soft-DTW barycenter at a weight of 0; leave it out instead")
+        centre, converged = self._barycenter(self._weighted(start), self._prepared(members), max_iter, tol)
+        return centre / np.sqrt(self.weights_), converged
+
+    def _barycenter(self, start: Floats, members: Collection, max_iter: int, tol: float) -> tuple[Floats, bool]:
         from scipy.optimize import minimize
 
         require_memory(SEARCH_COPIES * start.nbytes, "the search for a barycenter", "use shorter series")
@@ -258,7 +270,7 @@ class GAK(SoftAlignment):
 
     Parameters
     ----------
-    window, max_slope : as in "soft_dtw".
+    window, max_slope, weights : as in "soft_dtw".
     sigma : σ, in the data's unit. By default it is √T times the radius (see "lcss") of all the fitted points together,
         where T is the median length: Cuturi's rule, and near tslearn's `sigma_gak`, but with no random sample.
     """
@@ -274,7 +286,7 @@ class GAK(SoftAlignment):
 
     @property
     def invariances(self) -> frozenset[str]:
-        return OF_DIFFERENCES | invariant_to("scale") if self.fitted else OF_DIFFERENCES
+        return self._with_weights(OF_DIFFERENCES | invariant_to("scale") if self.fitted else OF_DIFFERENCES)
 
     def _peak_bytes(self, X: Collection) -> float:
         return Copies(series=2.5 * self.fitted).n_bytes(X)

@@ -34,6 +34,8 @@ class DistanceOutlierDetector(OutlierDetector):
     array([2])
     """
 
+    _takes_gaps = True
+
     def __init__(
         self,
         metric: Metric = "dtw",

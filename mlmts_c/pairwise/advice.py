@@ -47,7 +47,7 @@ def advise(measure: Measure, X: Collection, queries: Collection | None = None) -
 def _warn_of_dominant_channel(measure: Measure, X: Collection, queries: Collection | None) -> None:
     declared = measure.invariances  # a user's own measure declares nothing, and may weigh the channels itself
     exempt = "channel_scale" in declared or {"scale", "series_offset"} <= declared  # the latter compare variances
-    if not declared or exempt or _ratio(_spreads(X, GLANCE_VALUES))[1] < DOMINANT / 10:
+    if not declared or exempt or measure.weighs_channels or _ratio(_spreads(X, GLANCE_VALUES))[1] < DOMINANT / 10:
         return
     channel, ratio = _ratio(_spreads(X, SAMPLE_VALUES))
     if ratio < DOMINANT or (queries is None and len(X) == 1):
@@ -55,6 +55,8 @@ def _warn_of_dominant_channel(measure: Measure, X: Collection, queries: Collecti
     # A channel may vary widely and yet be alike in all series, or differ only in a level that the metric ignores.
     first, second = _sampled(X if queries is None else queries, 0), _sampled(X, 1)
     differences = first - second
+    if X.keeps_gaps or (queries is not None and queries.keeps_gaps):
+        differences[np.isnan(differences)] = 0
     if "series_offset" in declared:
         differences -= differences.mean(axis=1, keepdims=True)
     leader, share = _ratio(np.median(np.square(differences).mean(axis=1), axis=0))
@@ -69,6 +71,9 @@ def _warn_of_dominant_channel(measure: Measure, X: Collection, queries: Collecti
 def _spreads(X: Collection, n_values: int) -> Floats:
     """Each channel's sum of squares over evenly spaced rows: about their mean or, at a glance, about the first."""
     rows = X.values[:: len(X.values) // max(16, n_values // X.n_channels) | 1]
+    if X.keeps_gaps:  # a gap takes its channel's mean, and so adds nothing
+        absent = np.isnan(rows)
+        rows = np.where(absent, np.nansum(rows, axis=0) / np.maximum((~absent).sum(axis=0), 1), rows)
     differences = rows - (rows[0] if n_values == GLANCE_VALUES else rows.mean(axis=0))
     return np.einsum("ij,ij->j", differences, differences)
 

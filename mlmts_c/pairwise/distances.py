@@ -9,7 +9,7 @@ import numpy as np
 
 from mlmts_c._utils.memory import allocate
 from mlmts_c._utils.types import Floats, Ints
-from mlmts_c.inputs import as_collection
+from mlmts_c.inputs import as_gapped
 from mlmts_c.measures import get_measure
 from mlmts_c.pairwise.fitted import FittedMetric
 from mlmts_c.pairwise.precomputed import Blocks, PrecomputedDistances
@@ -60,6 +60,6 @@ def distances_of(
     """The distances within the collection X or, with metric="precomputed", those that X holds."""
     if metric != "precomputed":
         return ComputedDistances(
-            FittedMetric.borrowing(as_collection(X), get_measure(metric, **(params or {}))), cure, progress
+            FittedMetric.borrowing(as_gapped(X), get_measure(metric, **(params or {}))), cure, progress
         )
     return PrecomputedDistances(X, params)

@@ -16,7 +16,7 @@ from mlmts_c._utils.errors import Cure
 from mlmts_c._utils.memory import allocate
 from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.collection import Collection
-from mlmts_c.inputs import as_collection, as_matching
+from mlmts_c.inputs import as_gapped, as_matching
 from mlmts_c.measures import Measure, Metric, get_measure
 from mlmts_c.pairwise.advice import advise
 from mlmts_c.pairwise.job import Block, Job
@@ -42,7 +42,7 @@ class FittedMetric:
 
     def __init__(self, X: Any, metric: Metric = "dtw", /, **params: Any) -> None:
         measure, files = get_measure(metric, **params), set(mapped_files(X))
-        series = as_collection(X)
+        series = as_gapped(X)
         if not series.values.flags.owndata or isinstance(X, Collection):
             # The fit must outlive changes to the caller's array. A map that cannot be written to may exceed memory.
             in_place = files and not series.values.flags.writeable
@@ -120,7 +120,7 @@ class FittedMetric:
             if queries.measure is not self.measure:
                 raise ValueError("the queries were fitted separately; pass the series themselves")
             return Job(self.measure, queries.reference, self.reference, triangular, queries.names, self.names)
-        return self.job_for(as_matching(queries, self.measure.n_channels_, self.channel_names))
+        return self.job_for(as_matching(queries, self.measure.n_channels_, self.channel_names, gaps=True))
 
     def job_for(self, queries: Collection) -> Job:
         """The job of comparing checked queries, whose channels are in the reference's order, with the reference."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.types import Floats, Ints
-from mlmts_c.inputs import as_collection, as_matching, as_pair
+from mlmts_c.inputs import as_gapped, as_gapped_pair, as_matching
 from mlmts_c.measures import Measure, Metric, get_measure
 from mlmts_c.pairwise.advice import advise, warn_of_shifted_dates
 from mlmts_c.pairwise.fitted import FittedMetric, Out, matrix_of, result_array
@@ -22,16 +22,23 @@ class Alignment(NamedTuple):
 
 
 def distance(
-    x: Any, y: Any, metric: Metric = "dtw", *, layout: str | None = None, n_jobs: int | None = None, **params: Any
+    x: Any,
+    y: Any,
+    metric: Metric = "dtw",
+    *,
+    layout: str | None = None,
+    missing: str = "error",
+    n_jobs: int | None = None,
+    **params: Any,
 ) -> float:
     """The distance between two series. `x` is the query; a fitted metric is fitted to the two.
 
-    `layout` is as in `as_collection`, and the other options as in `pdist`.
+    `layout` and `missing` are as in `as_collection`, and the other options as in `pdist`.
 
     >>> distance([0, 1, 2], [0, 0, 1, 4], "dtw")
     2.0
     """
-    measure, pair = get_measure(metric, **params), as_pair(x, y, layout)
+    measure, pair = get_measure(metric, **params), as_gapped_pair(x, y, layout, missing)
     if pair.row_times is not None:
         warn_of_shifted_dates(measure, [pair])
     with using_threads(n_jobs):
@@ -66,7 +73,7 @@ def pdist(
     array([ 5., 10.,  5.])
     """
     protect(mapped_files(X), out)
-    X, measure = as_collection(X), get_measure(metric, **params)
+    X, measure = as_gapped(X), get_measure(metric, **params)
     out = _reserve((len(X) * (len(X) - 1) // 2,), out, measure)
     with using_threads(n_jobs):
         fitted = FittedMetric.borrowing(X, measure)
@@ -88,8 +95,8 @@ def cdist(
     """The len(A) x len(B) distances. A holds the queries; a fitted metric is fitted to B. Options are as in `pdist`."""
     protect(mapped_files(A), out)
     protect(mapped_files(B), out)
-    B = as_collection(B)
-    A = as_matching(A, B.n_channels, B.channel_names)
+    B = as_gapped(B)
+    A = as_matching(A, B.n_channels, B.channel_names, gaps=True)
     measure = get_measure(metric, **params)
     out = _reserve((len(A), len(B)), out, measure)
     with using_threads(n_jobs):
@@ -115,17 +122,19 @@ def neighbors(
     Of equally near series the earlier comes first. With `queries=None`, each series of X gets its nearest others.
     Options are as in `pdist`.
     """
-    X = as_collection(X)
+    X = as_gapped(X)
     with using_threads(n_jobs):
         fitted = FittedMetric.borrowing(X, get_measure(metric, **params))
         if queries is not None:
-            queries = as_matching(queries, X.n_channels, X.channel_names)
+            queries = as_matching(queries, X.n_channels, X.channel_names, gaps=True)
             fitted.measure.check(queries)
         advise(fitted.measure, X, queries)
         return fitted.neighbors(queries, k, progress=progress, executor=executor)
 
 
-def align(x: Any, y: Any = None, metric: Metric = "dtw", *, layout: str | None = None, **params: Any) -> Alignment:
+def align(
+    x: Any, y: Any = None, metric: Metric = "dtw", *, layout: str | None = None, missing: str = "error", **params: Any
+) -> Alignment:
     """The distance between two series under an elastic metric, and the path of (time in x, time in y) that has it.
 
     Parameters
@@ -136,7 +145,7 @@ def align(x: Any, y: Any = None, metric: Metric = "dtw", *, layout: str | None =
         a step pattern with a normalisation, such as "symmetric2", since under the others they reward long paths.
     metric, params : an elastic metric and its parameters. "precomputed" takes the windows, `step_pattern`,
         `normalize` and the open ends of "dtw".
-    layout : as in `as_collection`.
+    layout, missing : as in `as_collection`.
 
     Returns
     -------
@@ -150,15 +159,15 @@ def align(x: Any, y: Any = None, metric: Metric = "dtw", *, layout: str | None =
     if isinstance(metric, str) and metric == "precomputed":
         from mlmts_c.measures.given_costs import GivenCosts
 
-        if y is not None or layout is not None:
-            raise TypeError('with metric="precomputed", x is the cost matrix, so leave out y and layout')
+        if y is not None or layout is not None or missing != "error":
+            raise TypeError('with metric="precomputed", x is the cost matrix, so leave out y, layout and missing')
         return Alignment(*GivenCosts.of(params).align(x))
     if y is None or isinstance(y, str):
         raise TypeError('align needs two series; for a matrix of local costs, call align(costs, metric="precomputed")')
     measure = get_measure(metric, **params)
     if not measure.has_path:
         raise ValueError(f"metric {measure.name!r} does not align series; use an elastic metric such as 'dtw'")
-    both = measure.fit_represent(as_pair(x, y, layout))
+    both = measure.fit_represent(as_gapped_pair(x, y, layout, missing))
     path = measure.path(both[:1], both[1:])  # first, because it refuses what cannot fit in memory
     return Alignment(_within_pair(measure, both), path)
 

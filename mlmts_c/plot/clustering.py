@@ -16,7 +16,7 @@ from mlmts_c.cluster.agglomerative import AgglomerativeClustering
 from mlmts_c.cluster.prototypes import prototype
 from mlmts_c.cluster.validity import NOISE, silhouette_samples
 from mlmts_c.collection import Collection
-from mlmts_c.inputs import as_collection
+from mlmts_c.inputs import as_collection, as_gapped
 from mlmts_c.measures import Metric
 from mlmts_c.plot import style
 from mlmts_c.plot.panels import channel_panels
@@ -54,7 +54,7 @@ def clusters(
     -------
     matplotlib.axes.Axes
     """
-    X = as_collection(X)
+    X = as_gapped(X)
     names, codes = style.groups(labels, len(X), X.names)
     if len(names) > MOST_COLUMNS:
         raise ValueError(
@@ -100,7 +100,8 @@ def _prototypes(given: Any, names: list[Any], members: list[Collection]) -> dict
     columns = [g for g, name in enumerate(names) if name != NOISE]
     if given is None:
         return {g: prototype(members[g], tol=0.01) for g in columns}
-    given = as_collection(given, layout="channels_last").with_channel_order(members[0].channel_names)
+    missing = "keep" if members[0].keeps_gaps else "error"  # a medoid has gaps too
+    given = as_collection(given, layout="channels_last", missing=missing).with_channel_order(members[0].channel_names)
     if given.n_channels != members[0].n_channels:
         raise ValueError(
             f"the prototypes have {given.n_channels} channel(s), but the series have {members[0].n_channels}; "
@@ -157,7 +158,7 @@ def silhouettes(
     X: Any, labels: Any, metric: Metric = "dtw", *, title: str | None = None, ax: Axes | None = None, **params: Any
 ) -> Axes:
     """Each series' silhouette, sorted within its cluster, and their mean. Arguments are as in `silhouette_samples`."""
-    X = X if metric == "precomputed" else as_collection(X)
+    X = X if metric == "precomputed" else as_gapped(X)
     values = silhouette_samples(X, labels, metric, **params)
     names, codes = style.groups(labels, len(values), getattr(X, "labels" if metric == "precomputed" else "names", None))
     ax = style.axes(ax, (7, np.clip(0.3 * len(names), 4.5, 12)))

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from mlmts_c.inputs import as_collection
+from mlmts_c.inputs import as_gapped
 from mlmts_c.plot import style
 from mlmts_c.plot.panels import channel_panels, draw_stacked, finish, time_axis
 
@@ -59,7 +59,7 @@ def collection(
     -------
     matplotlib.axes.Axes
     """
-    X = as_collection(X)
+    X = as_gapped(X)
     classes, codes = style.groups(labels, len(X), X.names)
     palette, (across, axis) = style.group_colours(classes), time_axis(X, times)
     ax, panels, shown = channel_panels(X, channel, ax)

@@ -99,9 +99,9 @@ def draw_stacked(
     return Stack(ax, panels, shown, positions)
 
 
-def single(x: Any, layout: str | None = None) -> Collection:
+def single(x: Any, layout: str | None = None, missing: str = "error") -> Collection:
     """One series, which may be a collection of one, such as ``X[:1]``, so that it keeps its names and times."""
-    X = x if isinstance(x, Collection) else as_collection([x], layout=layout)
+    X = x if isinstance(x, Collection) else as_collection([x], layout=layout, missing=missing)
     if isinstance(x, pd.Series) and x.name is not None:
         X = X.with_names(None, [str(x.name)])
     if len(X) != 1:

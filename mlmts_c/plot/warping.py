@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection
 from mlmts_c._utils.times import kind_of
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection import Collection
-from mlmts_c.inputs import as_pair
+from mlmts_c.inputs import as_gapped_pair
 from mlmts_c.measures import Metric
 from mlmts_c.pairwise import align
 from mlmts_c.plot import style
@@ -46,12 +46,12 @@ def alignment(
     -------
     matplotlib.axes.Axes
     """
-    first, second = single(x, params.get("layout")), single(y, params.get("layout"))
+    reading = params.pop("layout", None), params.pop("missing", "error")
+    first, second = single(x, *reading), single(y, *reading)
     second = second.with_channel_order(first.channel_names)
-    params.pop("layout", None)
-    pair = as_pair(first[0], second[0], "channels_last").with_names(None, first.channel_names or second.channel_names)
+    pair = as_gapped_pair(first, second, "channels_last", reading[1])
     j = chosen_channel(pair, channel)
-    distance, found = align(first[0], second[0], metric, layout="channels_last", **params)
+    distance, found = align(pair[:1], pair[1:], metric, layout="channels_last", **params)
     path = found[j] if isinstance(found, list) else found
     values = pair.values[:, j] - np.nanmin(pair.values[:, j])
     upper, lower = np.split(values / (np.nanmax(values) or 1), pair.offsets[1:2])

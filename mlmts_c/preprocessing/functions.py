@@ -13,22 +13,34 @@ from mlmts_c._utils.memory import allocate, require_memory
 from mlmts_c._utils.times import as_texts, in_fine_unit, ticks_of
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection import Collection
-from mlmts_c.inputs import as_collection
+from mlmts_c.collection.missing import present_values, require_every_channel
+from mlmts_c.inputs import as_collection, as_gapped
 
 
 def z_normalize(X: Any) -> Collection:
-    """Each channel of each series at mean 0 and variance 1 (divisor T). A constant channel becomes 0.
+    """Each channel of each series at mean 0 and variance 1 (divisor T). A constant channel becomes 0; gaps stay.
 
     >>> z_normalize([[1, 3], [5, 5, 5]]).values.ravel()
     array([-1.,  1.,  0.,  0.,  0.])
     """
-    X = as_collection(X)
-    return X.with_values(z_scores(X))
+    X = as_gapped(X)
+    if not X.has_gaps:
+        return X.with_values(z_scores(X))
+    values = X.values.copy()
+    for j in range(X.n_channels):
+        channel, present = present_values(X, j)
+        if len(channel):
+            values[present, j] = z_scores(channel)[:, 0]
+    return X.with_values(values)
 
 
 def channel_moments(X: Collection) -> tuple[Floats, Floats, Floats]:
     """Each channel's first value, its mean less that value, and its standard deviation, which is 0 if constant."""
     require_memory(2 * X.values.nbytes, "measuring the channels' scales", "fit to a sample of the series")
+    if X.has_gaps:
+        require_every_channel(X, "measuring its scale")
+        each = [channel_moments(present_values(X, j)[0]) for j in range(X.n_channels)]
+        return tuple(np.concatenate(each, axis=1))
     origin = X.values[0]
     deviations = np.subtract(X.values.T, origin[:, None], order="C")  # rows are summed pairwise, and quickly
     reach = np.maximum(deviations.max(axis=1), -deviations.min(axis=1))

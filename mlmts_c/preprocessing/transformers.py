@@ -34,6 +34,8 @@ class ZNormalizer(SeriesTransformer, auto_wrap_output_keys=None):  # type: ignor
     channel becomes 0. `transform` gives an array for an array, and otherwise a Collection.
     """
 
+    _takes_gaps = True
+
     def fit(self, X: Any, y: Any = None) -> Self:
         self._training_series(X)
         return self
@@ -56,6 +58,8 @@ class ChannelScaler(SeriesTransformer, auto_wrap_output_keys=None):  # type: ign
     >>> ChannelScaler().fit_transform([[[1, 100], [1, 300]], [[3, 100], [3, 300]]]).to_array().tolist()
     [[[-1.0, -1.0], [-1.0, 1.0]], [[1.0, -1.0], [1.0, 1.0]]]
     """
+
+    _takes_gaps = True
 
     def fit(self, X: Any, y: Any = None) -> Self:
         series = self._training_series(X)

@@ -32,7 +32,7 @@ def from_frame(frame: Any, options: ReadOptions) -> tuple[Collection, Any]:
     if nested := _nested_columns(frame, options):
         return _from_nested(frame, nested, options)
     if _is_bare(frame) and options.given().keys() <= {"missing"}:
-        return checked(without_padding(from_array(frame.to_numpy())), options.missing), None
+        return checked(without_padding(from_array(frame.to_numpy()), options.missing), options.missing), None
     return from_table(table_of(frame), options)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mlmts_c._utils import checks
-from mlmts_c.collection import LAYOUTS, MISSING
+from mlmts_c.collection import LAYOUTS, MISSING_OR_KEEP
 
 Columns = str | int | Sequence[str | int] | None
 
@@ -30,7 +30,9 @@ class ReadOptions:
         "where a table's series are: one in each row or column, a single one, or in long form under their ids",
         choices=("rows", "columns", "single", "long"),
     )
-    missing: str = _option("what becomes of missing values and of gaps in time", choices=MISSING, default="error")
+    missing: str = _option(
+        "what becomes of missing values and of gaps in time", choices=MISSING_OR_KEEP, default="error"
+    )
     duplicates: str = _option(
         "what becomes of a time that a series has twice", choices=("error", "first", "last", "mean"), default="error"
     )
