@@ -83,6 +83,23 @@ static void score_subsets(const mts_profile_job *job, const vec *squares, vec *s
     for (int64_t r = 0; r < most; r++) scores[r] = sum += vec_sqrt(scores[r]);
 }
 
+/* Whether a subset of some size may be below the row's limit or a column's. */
+MTS_INLINE unsigned subsets_near(const part *p, int64_t width, const vec *squares, const double *row_limits,
+                                 const vec *column_limits) {
+    int64_t skipped = p->job->subset - 1, most = skipped + p->job->sizes;
+    vec registers[MOST_UNROLLED], *ranked = __builtin_constant_p(width) ? registers : p->lows, sum = {0};
+    unsigned near = 0;
+    rank_channels(width, most, squares, ranked);
+#pragma GCC unroll 4
+    for (int64_t c = 0; c < width; c++) {
+        if (c == most) break;
+        sum += root_from_below(ranked[c]);
+        if (c >= skipped)
+            near |= bits_below(sum, vec_max(column_limits[c - skipped], vec_all(row_limits[c - skipped])));
+    }
+    return near;
+}
+
 MTS_INLINE double offer(owner o, int64_t size, candidate *lists, candidate entrant, int64_t next) {
     int64_t k = o.job->k;
     enter(o, size, lists + size * k, k, entrant);
@@ -108,6 +125,7 @@ MTS_INLINE void offer_pairs(const part *p, int64_t top, int64_t left, vec *strip
         vec *steps = strip + at % VECTORS * (size + sizes), *column_limits = steps + size;
         vec *squares = p->squares + at * width, *lows = squares, high, *highs = &high;
         if (subsets) {
+            if (!subsets_near(p, width, squares, row_limits, column_limits)) continue; /* the limits may have fallen */
             score_subsets(job, squares, p->lows);
             for (int64_t c = 0; c < width; c++)
                 squares[c] = (squares[c] + 2 * (steps[c * FIELDS + SLACK] + own[c * FIELDS + SLACK])) * margin;
@@ -145,23 +163,6 @@ static __attribute__((noinline)) void offer_near(const part *p, int64_t top, int
         offer_pairs(p, top, left, strip, near, true);
     else
         offer_pairs(p, top, left, strip, near, false);
-}
-
-/* Whether a subset of some size may be below the row's limit or a column's. */
-MTS_INLINE unsigned subsets_near(const part *p, int64_t width, const vec *squares, const double *row_limits,
-                                 const vec *column_limits) {
-    int64_t skipped = p->job->subset - 1, most = skipped + p->job->sizes;
-    vec registers[MOST_UNROLLED], *ranked = __builtin_constant_p(width) ? registers : p->lows, sum = {0};
-    unsigned near = 0;
-    rank_channels(width, most, squares, ranked);
-#pragma GCC unroll 4
-    for (int64_t c = 0; c < width; c++) {
-        if (c == most) break;
-        sum += root_from_below(ranked[c]);
-        if (c >= skipped)
-            near |= bits_below(sum, vec_max(column_limits[c - skipped], vec_all(row_limits[c - skipped])));
-    }
-    return near;
 }
 
 MTS_INLINE unsigned any_near(vec sums[ROWS][VECTORS], const double *row_limits, const vec *column_limits,

@@ -168,10 +168,13 @@ def _join(
 
 
 def _tile_side(length: int, width: int, pairs: int) -> int:
-    """Long beside a window, since each diagonal begins with a direct sum; but short enough to give all threads work."""
-    side = max(min(SIDE, SIDE_VALUES // width), SIDE_IN_LENGTHS * length)
+    """Long beside a window, since each diagonal begins with a direct sum; but short enough to give all threads work.
+
+    One thread gains from several tiles too, since each is pruned by all that the earlier ones found.
+    """
+    side = max(min(SIDE, SIDE_VALUES // width, math.isqrt(pairs // TILES_PER_THREAD)), SIDE_IN_LENGTHS * length)
     shared = math.isqrt(pairs // (TILES_PER_THREAD * thread_count())) if thread_count() > 1 else side
-    return min(side, max(shared, LEAST_SIDE))
+    return max(min(side, shared), LEAST_SIDE)
 
 
 def _tiles(shape: tuple[int, ...], side: int, own: bool, done: int = 0) -> Iterator[Block]:

@@ -31,8 +31,8 @@ def race_and_compare(race):
             {name: lambda: found.update(theirs=peer())},
             threads,
         )
-        # pyscamp gives float32, and stumpy's running sums are no better on a long random walk.
-        assert_allclose(found["ours"], found["theirs"].astype(float), rtol=1e-4)
+        rtol = 1e-5 if name == "pyscamp" else 1e-9  # it keeps its correlations as float32
+        assert_allclose(found["ours"], found["theirs"].astype(float), rtol=rtol)
 
     return run
 
