@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rdata
 
 import mlmts_c as mts
 from mlmts_c.datasets import DatasetNotFoundError
+from mlmts_c.datasets.catalog import CATALOG, GENERATED
 
 
 def real_dataset(name, split=None):
@@ -54,3 +56,15 @@ def write_motions(folder, rng):
     for part, levels in {"TRAIN": classes, "TEST": np.r_[[1] * 4, classes[4:]]}.items():
         X = rng.normal(size=(40, 100, 6)).round(3) + 3 * levels[:, None, None]
         write_archive_file(folder / f"BasicMotions_{part}.ts", X, y)
+
+
+def write_stand_ins(folder, names, rng):
+    """R's files for datasets of one length, with generated series of their shapes. Each class has its own rhythm."""
+    for name in set(names) - set(GENERATED):
+        info = CATALOG[name]
+        kinds = np.arange(info.n_series) % (info.n_classes or 4)
+        waves = np.sin(np.outer(kinds + 1, np.linspace(0, 20, info.length)))
+        X = waves[:, :, None] + rng.normal(size=(info.n_series, info.length, info.n_channels))
+        labels = kinds + 1.0 if info.n_classes else np.array([f"S{i}" for i in range(info.n_series)])
+        rdata.write_rda(folder / f"{name}.RData", {name: {"data": list(X), "classes": labels}})
+    return folder
