@@ -1,3 +1,4 @@
+from .changes import ChangePoints, change_points
 from .latent import States, states
 from .periodicity import period
 from .searching import Matches, search
@@ -6,9 +7,11 @@ from .splitting import split, stream
 from .windowing import windows
 
 __all__ = [
+    "ChangePoints",
     "Matches",
     "MatrixProfile",
     "States",
+    "change_points",
     "matrix_profile",
     "period",
     "search",

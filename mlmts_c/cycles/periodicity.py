@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mlmts_c._utils.errors import InputError
+from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection import label
 from mlmts_c.cycles.reader import BLOCK, RecordingReader, own_channel
@@ -18,6 +18,10 @@ NEARLY_AS_CLEAR = 0.8  # of the best score, at which an earlier channel or a sho
 FAINT = 0.05  # of a channel's variance
 ENERGY_BLOCKS = 16
 SHORTEST_IN_CHANGES = 4  # differencing noise makes dips of its own at shorter lags
+
+
+class NoCyclesError(InputError):
+    """A recording in which too few cycles can be found."""
 
 
 def period(recording: Any, channel: int | str | None = None, **read_options: Any) -> int:
@@ -41,7 +45,11 @@ def period(recording: Any, channel: int | str | None = None, **read_options: Any
     """
     channel = own_channel(recording, channel, read_options)
     with RecordingReader(recording, **read_options) as reader:
-        return estimate_period(reader, reader.channels(channel))[0]
+        try:
+            return estimate_period(reader, reader.channels(channel))[0]
+        except NoCyclesError as error:
+            error.function = "cycles.split"
+            raise
 
 
 def heads(reader: RecordingReader, size: int = BLOCK) -> Iterator[tuple[Floats, bool]]:
@@ -65,11 +73,17 @@ def estimate_period(reader: RecordingReader, channels: Sequence[int]) -> tuple[i
             return lag, len(rows)
     alone = len(channels) == 1
     subject = f"{label('channel', channels[0], reader.channel_names)} shows" if alone else "the channels show"
-    raise InputError(
+    raise NoCyclesError(
         f"{subject} no cycles in the recording's first {len(rows):,} samples",
         *["choose another channel"] * (len(channels) < reader.n_channels),
-        "give split the period=, the usual number of samples in a cycle",
+        Cure("to say how many samples a cycle usually has", period=...),
     )
+
+
+def own_period(x: Floats, fewest_cycles: int) -> int:
+    """The period of one channel that is held in memory, or 0 if it does not show that many cycles."""
+    x = x[:LONGEST_HEAD]
+    return _dips(x, len(x) // fewest_cycles, 1)[0]
 
 
 def clipped(x: Floats) -> Floats:

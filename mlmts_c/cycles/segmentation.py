@@ -1,0 +1,196 @@
+"""The search for change points: binary segmentation that tries ever narrower intervals, and then checks each point.
+
+The whole of a segment is tested first, since it holds the most evidence. Narrower intervals find the changes that hide
+each other, as when a state comes back. Each new segment is searched afresh, with its own period.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from mlmts_c._utils.types import Floats, Ints
+from mlmts_c.cycles.clasp import ShapeTest
+from mlmts_c.cycles.evidence import Change, Track, joint, tracks_of
+from mlmts_c.cycles.periodicity import own_period
+from mlmts_c.cycles.steps import StepTest, deviations
+
+SHORTEST = 24  # samples in a segment
+CYCLES_IN_SEGMENT = 3  # at least, so that the parts of one cycle are not taken for regimes
+FEWEST_CYCLES = 8  # fewer repetitions are regimes that come back
+NEAR_MISS = 0.5  # the score from which a change is remembered, in case more are asked for than are significant
+
+
+class _Tests(NamedTuple):
+    """Those of one segment."""
+
+    steps: dict[int, StepTest]
+    shapes: list[ShapeTest]
+
+    def changes(self, intervals: Ints, least: float) -> list[Change]:
+        tests: list[StepTest | ShapeTest] = [*self.steps.values(), *self.shapes]
+        return [change for test in tests for change in test.changes(intervals, least)]
+
+    def confirmed(self, changes: Iterable[Change]) -> list[Change]:
+        return [c for c in changes if c.score > 1 and (c.kind == "shape" or self.steps[c.channel].stands_out(c))]
+
+
+class Segmenter:
+    """The changes of a (time, channel) array, which may hold NaN. The options are those of `change_points`."""
+
+    def __init__(self, values: Floats, length: int | None = None, min_length: int | None = None) -> None:
+        self.values, self.n, self.length, self.min_length = values, len(values), length, min_length
+        self.tracks = tracks_of(values)
+        self.periods: dict[tuple[int, int, int], tuple[int, int]] = {}
+        self.of_whole: dict[tuple[int, int], list[Change]] = {}
+        self.near_misses: dict[tuple[int, int], list[Change]] = {}
+        self.latest: tuple[tuple[int, int], _Tests] | None = None
+
+    def significant(self, advance: Callable[[int], object] = bool) -> list[Change]:
+        """The changes that pass their tests, in order. `advance` is told of the samples that are settled."""
+        found, pending = [], [(0, self.n)]
+        while pending:
+            start, stop = pending.pop()
+            if changes := self._search(start, stop):
+                found += changes
+                pending += pairwise([start, *(change.position for change in changes), stop])
+            else:
+                advance(stop - start)
+        found, i = _in_order(found), 0
+        while i < len(found):
+            if change := self._between_neighbours(found, i):
+                found[i], i = change, i + 1
+            else:
+                del found[i]
+                i = max(i - 1, 0)
+        return found
+
+    def exactly(self, count: int, found: list[Change]) -> list[Change]:
+        """`found` without its weakest changes or with the next best; fewer than `count` if no segment can be split."""
+        found = list(found)
+        while len(found) > count:
+            del found[i := min(range(len(found)), key=lambda i: found[i].score)]
+            for j in range(max(i - 1, 0), min(i + 1, len(found))):
+                found[j] = self._between_neighbours(found, j) or found[j]
+        while len(found) < count:
+            segments = pairwise([0, *(change.position for change in found), self.n])
+            if not (proposed := [c for ends in segments for c in self._whole(*ends) + self.near_misses.get(ends, [])]):
+                break
+            found = _in_order([*found, _best(proposed)])
+        return found
+
+    def aspects(self, found: list[Change]) -> set[tuple[str, int]]:
+        """The kind and the channel of everything that changes at any of these points."""
+        aspects = {(change.kind, change.channel) for change in found}
+        edges = [0, *(change.position for change in found), self.n]
+        for start, stop in zip(edges, edges[2:], strict=False):
+            aspects |= {(c.kind, c.channel) for c in self._tests(start, stop).confirmed(self._whole(start, stop))}
+        return aspects
+
+    def _search(self, start: int, stop: int) -> list[Change]:
+        """The significant changes of the widest intervals that have any."""
+        tests, missed = self._tests(start, stop), []
+        margin = min((test.margin for test in tests.steps.values()), default=self.n)
+        for intervals in _layers(start, stop, 3 * margin):
+            proposed = self._whole(start, stop) if len(intervals) == 1 else tests.changes(intervals, NEAR_MISS)
+            picked: list[Change] = []
+            changes = [change for change in proposed if change.score > 1]
+            while changes:
+                picked.append(best := _best(changes))
+                changes = [change for change in changes if change.stop <= best.start or change.start >= best.stop]
+            if picked:
+                return _in_order(picked)
+            missed += [change for change in proposed if change.kind == "shape"]
+        self.near_misses[start, stop] = [_best(missed)] if missed else []
+        return []
+
+    def _whole(self, start: int, stop: int) -> list[Change]:
+        if (start, stop) not in self.of_whole:
+            self.of_whole[start, stop] = self._tests(start, stop).changes(np.array([[start, stop]]), 0)
+        return self.of_whole[start, stop]
+
+    def _between_neighbours(self, found: list[Change], i: int) -> Change | None:
+        """Change i as the two segments that it parts now show it, or None if they show none."""
+        start, stop = found[i - 1].position if i else 0, found[i + 1].position if i + 1 < len(found) else self.n
+        tests = self._tests(start, stop)
+
+        def within(first: int, last: int) -> list[Change]:
+            return tests.changes(np.array([[max(start, first), min(stop, last)]]), 1)
+
+        changes = tests.confirmed(self._whole(start, stop)) or tests.confirmed(within(found[i].start, found[i].stop))
+        if not changes:
+            return None
+        best = _best(changes)
+        while best.coarsened:  # a long interval shows only long windows; a shorter one may place the change better
+            reach = (best.stop - best.start) // 8
+            closer = within(best.position - reach, best.position + reach)
+            closer = [change for change in closer if change.precision < best.precision and best.is_near(change)]
+            if not closer:
+                break
+            best = _best(closer)._replace(score=best.score)
+        return best
+
+    def _tests(self, start: int, stop: int) -> _Tests:
+        if self.latest and self.latest[0] == (start, stop):
+            return self.latest[1]
+        tests, size = _Tests({}, []), self.n * len(self.tracks)
+        tracks = [track.between(start, stop) for track in self.tracks]
+        tracks = [track for track in tracks if len(track.samples) >= 2 * self._margin(0)]
+        periods = []
+        for track in tracks:
+            if (key := (start, stop, track.channel)) not in self.periods:
+                self.periods[key] = _periods(track)
+            period, slow = self.periods[key]
+            periods.append(slow)
+            tests.steps[track.channel] = StepTest(track, period, self._margin(period), size)
+            tests.shapes.append(ShapeTest(track, slow, self._margin(slow), size, self.length))
+        if len(tracks) > 1:
+            period = usual_period(periods)
+            tests.shapes.append(ShapeTest(joint(tracks), period, self._margin(period), self.n, self.length))
+        self.latest = (start, stop), tests
+        return tests
+
+    def _margin(self, period: int) -> int:
+        return self.min_length or max(SHORTEST, CYCLES_IN_SEGMENT * period)
+
+
+def period_of(track: Track) -> int:
+    """That of the channel's values or else of its spread, as when it shakes once a cycle; 0 if it has none."""
+    return own_period(track.values, FEWEST_CYCLES) or own_period(deviations(track.values, 0, 0), FEWEST_CYCLES)
+
+
+def _periods(track: Track) -> tuple[int, int]:
+    """For steps and for shapes. A few slow cycles are no changes of shape, but a few turns of level are changes."""
+    slow = own_period(track.values, CYCLES_IN_SEGMENT)
+    period = slow if 0 < slow * FEWEST_CYCLES <= len(track.values) else period_of(track)
+    return period, slow or period
+
+
+def usual_period(periods: Iterable[int]) -> int:
+    """The median of those that are not 0, or 0."""
+    found = sorted(filter(None, periods))
+    return found[len(found) // 2] if found else 0
+
+
+def _in_order(changes: list[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: change.position)
+
+
+def _best(changes: list[Change]) -> Change:
+    """The strongest change, as the most precise test that confirms it places it."""
+    best = max(changes, key=lambda change: change.score)
+    least = min(best.score, max(1, best.score / 3))
+    near = [change for change in changes if change.score >= least and best.is_near(change)]
+    return min(near, key=lambda change: (change.precision, -change.score))._replace(score=best.score)
+
+
+def _layers(start: int, stop: int, shortest: int) -> Iterator[Ints]:
+    """The whole, and then intervals of half the length before, each overlapping the next by half."""
+    parts = 2
+    while parts == 2 or 2 * (stop - start) >= parts * shortest:
+        edges = start + np.arange(parts + 1) * (stop - start) // parts
+        yield np.column_stack([edges[:-2], edges[2:]])
+        parts *= 2
