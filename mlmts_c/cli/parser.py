@@ -195,6 +195,22 @@ def _commands(subparsers: Any) -> dict[str, Any]:
     _add_forecaster_options(sub.add_argument)
     estimator(sub, REGRESSORS, "var")
 
+    sub = recording_command(
+        "states", "states.states", "the states of a recording's cycles, or its regimes", "the states"
+    )
+    add = sub.add_argument
+    add("-k", "--n-states", type=int, metavar="K", help="how many states; by default, it is chosen")
+    text = "cut into cycles at crossings or peaks, or at change points; default: cycles if there are any"
+    add("--by", choices=("crossings", "peaks", "regimes"), help=text)
+    add("--split-channel", metavar="CHANNEL", help="the channel to cut into cycles; default: the clearest")
+    add("--period", type=float, metavar="SAMPLES", help="the usual length of a cycle; by default, it is estimated")
+    add("--min-length", type=int, metavar="SAMPLES", help="of a cycle or, with --by regimes, of a segment")
+    add("--n-change-points", type=int, metavar="N", help="for regimes; default: all that are significant")
+    add(
+        "--length", type=int, metavar="SAMPLES", help="of the windows whose shapes tell regimes apart; default: several"
+    )
+    add("--seed", type=int, default=0, help="for every random choice; default: 0")
+
     summary = "apply a saved model to new series"
     sub = subparsers.add_parser("predict", help=summary, description=summary, usage="%(prog)s MODEL INPUT [options]")
     sub.prog = "mlmts predict"

@@ -63,7 +63,7 @@ class Recording:
         return Recording(np.concatenate([self.values, later.values]), self.channel_names, clock)
 
 
-class _GapReader(RecordingReader):
+class GapReader(RecordingReader):
     policies = (*MISSING, "keep")
 
 
@@ -72,6 +72,6 @@ def read_whole(recording: Any, **options: Any) -> Recording:
     if isinstance(recording, Recording):
         return recording
     options["missing"] = options.get("missing") or "keep"
-    with _GapReader(recording, **options) as reader:
+    with GapReader(recording, **options) as reader:
         require_memory(2 * 8 * reader.total * reader.n_channels, "the whole recording", "take a part of it")
         return Recording(reader.read(0, EVERY_ROW), reader.channel_names, reader.clock)

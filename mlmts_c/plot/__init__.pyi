@@ -1,3 +1,4 @@
+from .changes import change_points
 from .clustering import clusters, dendrogram, silhouettes
 from .cycle_states import states
 from .distances import heatmap, scaling
@@ -10,6 +11,7 @@ from .warping import alignment
 
 __all__ = [
     "alignment",
+    "change_points",
     "clusters",
     "collection",
     "dendrogram",

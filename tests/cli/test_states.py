@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import mlmts_c as mts
+from mlmts_c.cli import main
+from tests.cycles import machine
+
+
+@pytest.fixture
+def pump(tmp_path, rng, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flow = np.repeat([0, 20, 0], [300, 200, 500]) + rng.normal(size=1000)
+    table = pd.DataFrame({"time": pd.date_range("2024-01-01", periods=1000, freq="min"), "flow": flow})
+    table.assign(heat=rng.normal(size=1000)).to_csv("pump.csv", index=False)
+    return table
+
+
+def test_regimes_are_shown_saved_and_drawn(pump, tmp_path, capsys):
+    assert main(["states", "pump.csv", "-o", "states.csv", "--plot", "states.svg"]) == 0
+    saved = pd.read_csv("states.csv", parse_dates=["start_time", "end_time"])
+    assert saved[["start", "stop", "state"]].values.tolist() == [[0, 300, 0], [300, 500, 1], [500, 1000, 0]]
+    assert saved["start_time"].tolist() == pump["time"][[0, 300, 500]].tolist()
+    assert saved["end_time"].tolist() == pump["time"][[299, 499, 999]].tolist()
+    assert "3 segment(s) in 2 state(s)" in capsys.readouterr().out
+    assert "state 1" in (tmp_path / "states.svg").read_text()
+
+
+def test_a_number_of_change_points_asks_for_regimes(pump):
+    assert main(["states", "pump.csv", "--n-change-points", "0", "-o", "states.npy"]) == 0
+    assert np.load("states.npy").tolist() == [[0, 1000, 0]]
+
+
+def test_cycles_are_those_of_the_function(pump, rng, capsys):
+    x = machine.recording(6000, rng)[0]
+    pd.DataFrame(x, columns=["position", "load", "sway"]).to_csv("press.csv", index=False)
+    assert main(["states", "press.csv", "-k", "2", "--by", "peaks", "--split-channel", "position", "-o", "o.csv"]) == 0
+    expected = mts.cycles.states(x, 2, "peaks", channel=0, random_state=0).to_frame()
+    pd.testing.assert_frame_equal(pd.read_csv("o.csv"), expected)
+    assert f"{len(expected)} cycle(s) in 2 state(s)" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ("--by peaks", "--by regimes"),
+        ("--by peaks", "--period ..."),
+        ("--by regimes --min-length 600", "--min-length 500"),
+        ("--by regimes --period 50", "--period is for cycles"),
+        ("--by peaks --length 50", "--length is for regimes"),
+        ("-k 0", "--n-states must be"),
+    ],
+)
+def test_errors_speak_of_flags(pump, capsys, options, advice):
+    assert main(["states", "pump.csv", *options.split()]) > 0
+    assert advice in capsys.readouterr().err
