@@ -30,7 +30,7 @@ typedef struct {
     DO(MTS_FRECHET, MTS_MANHATTAN, 1)                                  \
     DO(MTS_TIMED_FRECHET, MTS_SQUARED, 1)                              \
     DO(MTS_SUMMED_FRECHET, MTS_SQUARED, 1)                             \
-    DO(MTS_EDIT, MTS_SQUARED, 1) DO(MTS_EDIT, MTS_SQUARED, 0)          \
+    BY_REAL(DO(MTS_EDIT, MTS_SQUARED, 1) DO(MTS_EDIT, MTS_SQUARED, 0), ) \
     DO(MTS_ERP, MTS_MANHATTAN, 1) DO(MTS_ERP, MTS_EUCLIDEAN, 0)        \
     DO(MTS_MSM, MTS_MANHATTAN, 1)                                      \
     DO(MTS_TWE, MTS_MANHATTAN, 1) DO(MTS_TWE, MTS_EUCLIDEAN, 0)        \

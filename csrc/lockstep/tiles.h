@@ -48,8 +48,8 @@ MTS_INLINE vec merge(mts_reduction reduction, vec total, vec stripe) {
     case MTS_COMMON_SQUARES: BY_REAL(function(MTS_COMMON_SQUARES, __VA_ARGS__), __builtin_trap()); break;              \
     case MTS_COMMON_ABSOLUTES: BY_REAL(function(MTS_COMMON_ABSOLUTES, __VA_ARGS__), __builtin_trap()); break;          \
     case MTS_COMMON_LARGEST: BY_REAL(function(MTS_COMMON_LARGEST, __VA_ARGS__), __builtin_trap()); break;              \
-    case MTS_PRODUCTS: function(MTS_PRODUCTS, __VA_ARGS__); break;                                                     \
-    case MTS_GAPS: function(MTS_GAPS, __VA_ARGS__);                                                                    \
+    case MTS_PRODUCTS: BY_REAL(function(MTS_PRODUCTS, __VA_ARGS__), __builtin_trap()); break;                          \
+    case MTS_GAPS: BY_REAL(function(MTS_GAPS, __VA_ARGS__), __builtin_trap());                                         \
     }
 
 typedef struct {

@@ -62,6 +62,8 @@ def reduce_rows(const double[:, :] a, const double[:, :] b, double[:, :] out, re
 def reduce_rows_float32(const float[:, :] a, const float[:, :] b, float[:, :] out, reduction, *,
                         bint upper=False, bint root=False):
     """As `reduce_rows`, for "squares", "absolutes" and "largest"."""
+    if reduction not in ("squares", "absolutes", "largest"):
+        raise ValueError(f"the reduction {reduction!r} has no float32 kernel")
     cdef mts_lockstep_job job = job_of(a, b, out, reduction, upper, False, root)
     cdef mts_run run = current_run()
     with nogil:

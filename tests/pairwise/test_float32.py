@@ -34,6 +34,9 @@ OTHERS = [
     ("dtw", {"step_pattern": "asymmetric", "open_end": True}),
     ("dtw", {"cost": "canberra"}),
     ("wdtw", {"g": 3}),
+    ("dtw", {"weights": [0.01, 7]}),
+    ("euclidean", {"weights": [0, 2]}),
+    ("dtw", {"cost": "circular", "period": 7}),
     *((name, {}) for name in DECLARED if (name, {}) not in WITH_KERNEL),
 ]
 every_case = pytest.mark.parametrize(("metric", "params"), WITH_KERNEL + OTHERS, ids=str)
@@ -115,6 +118,17 @@ def test_units_whose_squares_float32_cannot_hold(metric, params, unit, rng):
     else:
         with pytest.raises(ValueError, match="float32 holds"):
             mts.pdist(X, metric, dtype="float32", **params)
+
+
+@pytest.mark.parametrize("metric", [name for name in DECLARED if get_measure(name).takes_gaps])
+def test_series_with_and_without_gaps(metric, rng, small_blocks):
+    values = awkward(rng)[:20]
+    values[[0, 3, 11, 12, 13, 14], 5:9, 0] = values[3, 20] = np.nan
+    X = mts.as_collection(values, missing="keep")
+    D = assert_within_the_stated_error(X, metric)
+    full = mts.cdist(X, X, metric, dtype="float32")
+    assert_array_equal(full[np.triu_indices(len(X), 1)], D)
+    assert_array_equal(mts.neighbors(X, X, metric, k=3, dtype="float32")[0], np.sort(full)[:, :3])
 
 
 @with_kernel
