@@ -113,7 +113,7 @@ def test_functions_that_cut_series_up_do_not_take_the_option(G):
         lambda: mts.cycles.windows(G, 8, missing="keep", return_series=True),
         lambda: mts.align_times(G, missing="keep"),
     ):
-        with pytest.raises(ValueError, match=r"missing 'keep'; choose from .*interpolate"):
+        with pytest.raises(ValueError, match=r"cannot keep gaps; pass missing=.interpolate"):
             call()
 
 

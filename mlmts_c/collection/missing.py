@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mlmts_c._utils import checks
 from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection.container import Collection, offsets_of
@@ -13,6 +14,15 @@ from mlmts_c.collection.container import Collection, offsets_of
 MISSING = ("error", "drop", "interpolate", "previous")  # each leaves no NaN
 MISSING_OR_KEEP = (*MISSING, "keep")
 FILLS = (Cure("to fill it", missing="interpolate"), Cure("to fill it", missing="previous"))
+
+
+def filling_policy(missing: object, work: str) -> str:
+    """The option `missing`, for work that needs every value."""
+    if missing == "keep":
+        raise InputError(
+            f"{work} needs every value, so it cannot keep gaps", *FILLS, Cure("to leave them out", missing="drop")
+        )
+    return checks.choice("missing", missing, MISSING)
 
 
 def without_padding(X: Collection, missing: str = "error") -> Collection:

@@ -16,7 +16,7 @@ from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.progress import Progress
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection import LARGEST_MAGNITUDE, LAYOUTS, MISSING, Collection, as_numbers, from_list, label
-from mlmts_c.collection.missing import FILLS
+from mlmts_c.collection.missing import FILLS, filling_policy
 from mlmts_c.cycles.clock import Clock
 from mlmts_c.cycles.labelled import Batch, collection_batch, table_batches
 from mlmts_c.inputs import as_collection
@@ -50,6 +50,8 @@ class RecordingReader:
         self.layout = self.options.pop("layout", None)
         if self.layout is not None:
             checks.choice("layout", self.layout, LAYOUTS)
+        if "keep" not in self.policies:
+            filling_policy(self.options.get("missing", "error"), "this work on a recording")
         checks.choice("missing", self.options.get("missing", "error"), self.policies)
         self.channel_names: tuple[str, ...] | None = None
         self.n_channels = self.first = self.kept = 0

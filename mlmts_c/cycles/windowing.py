@@ -11,7 +11,7 @@ from mlmts_c._utils import checks
 from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.memory import require_memory
 from mlmts_c._utils.types import Ints
-from mlmts_c.collection import MISSING, Collection, offsets_of
+from mlmts_c.collection import Collection, filling_policy, offsets_of
 from mlmts_c.cycles.reader import BLOCK, RecordingReader
 from mlmts_c.inputs import as_collection
 
@@ -71,7 +71,7 @@ def _reserve(n: int, length: int, width: int) -> None:
 def _of_collection(given: Any, length: int, step: int, options: dict[str, Any]) -> tuple[Ints, Collection, Ints]:
     from mlmts_c._estimator import doubtful_rows
 
-    checks.choice("missing", options.get("missing", "error"), MISSING)
+    filling_policy(options.get("missing", "error"), "cutting windows")
     X = as_collection(given, **options)
     if doubt := doubtful_rows(given, X):
         raise InputError(*doubt)

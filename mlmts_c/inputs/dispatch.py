@@ -78,7 +78,7 @@ def as_pair(x: Any, y: Any, layout: str | None = None, missing: str = "error") -
             return checked(from_list([x, y], None, layout), missing)
         return _from_items([x, y], None, layout, None, missing, {})
     except InputError as error:
-        if any(cure.options.keys() - {"layout", "missing"} for cure in error.cures):
+        if any(cure.options.keys() != {"layout"} for cure in error.cures):
             error.function = "as_collection([x])"
         raise
 
@@ -86,7 +86,12 @@ def as_pair(x: Any, y: Any, layout: str | None = None, missing: str = "error") -
 def as_gapped_pair(x: Any, y: Any, layout: str | None, missing: str) -> Collection:
     """As `as_pair`, which also lets through the gaps that the user has kept in two collections of one series."""
     kept = isinstance(x, Collection) and missing == "error"
-    return as_pair(x, y, layout, _chosen_policy([x, y]) if kept else missing)
+    try:
+        return as_pair(x, y, layout, _chosen_policy([x, y]) if kept else missing)
+    except InputError as error:
+        if all(cure.options.keys() <= {"layout", "missing"} for cure in error.cures):
+            error.function = None  # the caller takes these itself
+        raise
 
 
 def _converted(X: Any, layout: str | None, n_channels: int | None, missing: str, options: dict[str, Any]) -> Collection:

@@ -12,7 +12,7 @@ from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.memory import require_memory
 from mlmts_c._utils.times import as_index, as_texts, from_index, in_fine_unit, kind_of, ticks_of
 from mlmts_c._utils.types import Floats, Ints
-from mlmts_c.collection import MISSING, Collection, concatenated, require_channels
+from mlmts_c.collection import Collection, concatenated, filling_policy, require_channels
 from mlmts_c.inputs import as_collection
 
 AGGREGATES = ("mean", "sum", "min", "max", "first", "last")
@@ -63,7 +63,7 @@ def align_times(
     ([[3.0, 4.0], [30.0, 40.0]], 3)
     """
     checks.choice("aggregate", aggregate, AGGREGATES)
-    missing = checks.choice("missing", missing or ("drop" if frequency is None else "error"), MISSING)
+    missing = filling_policy(missing or ("drop" if frequency is None else "error"), "aligning times")
     reading = "drop" if missing == "error" else missing
     sets = [as_collection(given, missing=reading, **table_options) for given in (X, other) if given is not None]
     whole = on_one_clock(sets)

@@ -15,6 +15,7 @@ from validation.timing import timed
 
 SECONDS_EACH = 0.6
 PAGES = {"Accuracy": "metrics.md", "FastDTW": "metrics.md"}  # all other tables are in benchmarks.md
+PAGES["Accuracy with gaps"] = "metrics.md"
 PAGES |= dict.fromkeys(["UEA accuracy", "UCR accuracy", "Ensemble cost"], "classification.md")
 PAGES |= dict.fromkeys(["Forecast accuracy", "Forecast coverage"], "forecasting.md")
 PAGES |= dict.fromkeys(["Change point accuracy", "Change points on SKAB"], "change-points.md")
