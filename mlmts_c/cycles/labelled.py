@@ -49,7 +49,8 @@ def table_batches(chunks: Iterator[Any], options: dict[str, Any], whole: bool) -
             raise ValueError("a table with a row for each channel cannot be read in chunks; pass the whole table")
         if X.channel_names:  # so that a channel that is quiet in a later batch is not taken for a label
             options["channels"] = list(X.channel_names)
-        complete = _marked(frame, X, options | {"missing": "drop"})[-1] if movable else rows[-1]
+        fills = movable and options.get("missing") != "keep"
+        complete = _marked(frame, X, options | {"missing": "drop"})[-1] if fills else rows[-1]
         kept = int(np.searchsorted(rows, complete, side="right")) - 1
         if kept > 0:
             yield Batch(X[:, :kept], start + rows[:kept] if movable else None)
@@ -137,6 +138,8 @@ def _rows_of(frame: Any, X: Collection, options: dict[str, Any]) -> Ints | None:
         marks = _marked(frame, X, options)
     except InputError:
         return None
+    if (added := np.isnan(marks)).any():  # under missing="keep"
+        marks = np.interp(np.arange(len(marks)), np.flatnonzero(~added), marks[~added])
     if len(marks) != len(X.values) or (np.diff(marks) < 0).any():
         return None
     return np.ceil(marks).astype(np.int64) + np.append(False, marks[1:] == marks[:-1])

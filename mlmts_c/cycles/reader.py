@@ -134,8 +134,6 @@ class RecordingReader:
         if (first := next(chunks, None)) is None:
             return
         chunks, options = chain([first], chunks), self.options
-        if options.get("missing") == "keep":
-            options = options | {"missing": "error"}
         if isinstance(first, Collection):
             if not whole:
                 raise TypeError("chunks are arrays or tables, not collections; pass one collection of one series")
@@ -149,7 +147,7 @@ class RecordingReader:
             batches = table_batches(chunks, options, whole)
         elif unfit := options.keys() - {"missing", "channels"}:
             raise TypeError(f"the options for arrays are layout, missing and channels, not {', '.join(sorted(unfit))}")
-        elif options.get("missing", "error") == "error":
+        elif options.get("missing", "error") in ("error", "keep"):
             yield from self._array_pieces(chunks, check=True)
             return
         else:

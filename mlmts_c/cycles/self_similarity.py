@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mlmts_c._utils import checks
+from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.cycles.clock import Clock, frame_of
@@ -77,14 +78,17 @@ class MatrixProfile:
 
         Parameters
         ----------
-        samples : (time, channel), of the same kind as the recording and read with the same options. Samples are taken
-            to follow on without a gap, and `missing` fills a value only from those that came with it.
+        samples : (time, channel), of the same kind as the recording and read with the same options. If they have
+            times, any steps that are absent before them are a gap. `missing` fills a NaN among them only from the
+            samples that came with it.
         n_jobs, progress, executor : as in `matrix_profile`
         """
         options = self.read_options
         if isinstance(samples, (np.ndarray, list)) and not options.get("layout"):
             options = options | {"layout": "channels_last"}  # a few samples may be fewer than the channels
-        recording = self.recording.followed_by(read_whole(samples, **options))
+        elif self.channel_names and set(self.channel_names) <= set(map(str, getattr(samples, "columns", ()))):
+            options = options | {"channels": list(self.channel_names)}  # a few rows do not show what is a channel
+        recording = self.recording.followed_by(read_whole(samples, **options), options.get("missing") or "keep")
         self._compute(recording, self._by_window(self.positions), n_jobs, progress, executor)
 
     def channel_distances(self, starts: Any, positions: Any) -> Floats:
@@ -194,7 +198,8 @@ def matrix_profile(
         ``ceil(length / 4)``, as in stumpy; ``length - 1`` rules out all overlap. It does not apply to `other`.
     n_jobs, progress, executor : as in `mlmts_c.pdist`
     missing : by default "keep": a window with a NaN has no neighbour and is none. With `subset`, only the channel that
-        has the NaN is out of use. The other choices are those of `split`.
+        has the NaN is out of use. Unless "keep" is asked for, gaps are refused if they spoil every window or, in a
+        table with absent time steps, most. The other choices are those of `split`.
     layout, channels and the options for tables : how to read both recordings, as in `split`
 
     Returns
@@ -215,14 +220,37 @@ def matrix_profile(
         raise ValueError("exclusion is for a recording against itself; the windows of another are all candidates")
     whole = read_whole(recording, **read_options)
     if other is not None:
-        other = read_whole(other, **read_options).with_channels_of(whole, "the other recording")
-    for what, given in (("the recording", whole), ("the other recording", other or whole)):
-        if len(given.values) < length:
-            raise ValueError(f"{what} has {len(given.values)} samples, fewer than a window's length of {length}")
+        options = read_options
+        if isinstance(other, np.ndarray) and whole.channel_names:  # the options for a table do not apply to it
+            options = {"missing": options.get("missing"), "layout": options.get("layout") or "channels_last"}
+        other = read_whole(other, **options).with_channels_of(whole, "the other recording")
+    width = whole.values.shape[1]
     if isinstance(subset, str):
         checks.choice("subset", subset, ["all"])
     elif subset is not None:
-        subset = checks.integer("subset", subset, 1, whole.values.shape[1])
+        subset = checks.integer("subset", subset, 1, width)
+    for what, given in [("the recording", whole), *([("the other recording", other)] if other else [])]:
+        if len(given.values) < length:
+            raise ValueError(f"{what} has {len(given.values)} samples, fewer than a window's length of {length}")
+        if read_options.get("missing") is None:
+            _refuse_ruinous_gaps(given, length, 1 if isinstance(subset, str) else subset or width, what)
     profile = MatrixProfile(whole, other, length, bool(normalize), k, subset, exclusion, read_options)
     profile._compute(whole, None, n_jobs, progress, executor)
     return profile
+
+
+def _refuse_ruinous_gaps(recording: Recording, length: int, channels: int, what: str) -> None:
+    """Gaps that leave no window with this many whole channels; or under half, if a table's clock has skipped steps."""
+    if not (gaps := np.isnan(recording.values)).any():
+        return
+    counts = np.pad(gaps, [(1, 0), (0, 0)]).cumsum(axis=0)
+    spoilt = (counts[length:] == counts[:-length]).sum(axis=1) < channels
+    skips = recording.clock.rows is not None and (np.diff(recording.clock.rows) == 0).any()
+    if spoilt.all() or (skips and spoilt.mean() > 0.5):
+        raise InputError(
+            f"{spoilt.mean():.0%} of the windows of {what} have a missing value{' or time step' * bool(skips)}, "
+            "and so could have no neighbour",
+            Cure("to fill the gaps", missing="interpolate"),
+            Cure("to leave out their time steps", missing="drop"),
+            Cure("to go on with the other windows", missing="keep"),
+        )

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from mlmts_c._utils.memory import require_memory
-from mlmts_c._utils.times import kind_of
+from mlmts_c._utils.times import as_index, kind_of
 from mlmts_c._utils.types import Floats
-from mlmts_c.collection import MISSING, Collection
+from mlmts_c.collection import MISSING_OR_KEEP, Collection
 from mlmts_c.cycles.clock import Clock
 from mlmts_c.cycles.reader import RecordingReader
 
 EVERY_ROW = 2**62
+STEP_SAMPLES = 256  # on each side of a seam, which show the usual step in time
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,25 +47,42 @@ class Recording:
         order = order.with_channel_order(model.channel_names)
         return Recording(self.values.take(order.values[0].astype(int), axis=1), order.channel_names, self.clock)
 
-    def followed_by(self, later: Recording) -> Recording:
+    def followed_by(self, later: Recording, missing: str) -> Recording:
+        """Both as one recording. Time steps that are absent between them are treated as `missing` says."""
         later, clock = later.with_channels_of(self, "the new samples"), copy.copy(self.clock)
-        times, rows = later.clock.times, later.clock.rows
+        times, between = later.clock.times, self.values[:0]
         kinds = ["no times" if c.times is None else kind_of(c.times, c.zone) for c in (self.clock, later.clock)]
         if kinds[0] != kinds[1]:
             raise ValueError(f"the recording has {kinds[0]}, but the new samples have {kinds[1]}; pass them alike")
-        if times is not None and times[0] <= clock.times[-1]:
-            raise ValueError(
-                f"the new samples begin at {times[0]}, but the recording ends at {clock.times[-1]}; pass later ones"
-            )
-        if rows is not None or clock.rows is not None:
+        if times is not None:
+            absent, shares = _absent_steps(clock, times, missing)
+            between = self.values[-1] + shares * (later.values[0] - self.values[-1])
+            times = np.concatenate([absent, times])
+        rows = None
+        if len(between) or later.clock.rows is not None or clock.rows is not None:
             clock.rows = clock.rows_at(np.arange(len(self.values)))
-            rows = clock.rows[-1] + 1 + later.clock.rows_at(np.arange(len(later.values)))
+            rows = np.pad(later.clock.rows_at(np.arange(len(later.values))), (len(between), 0)) + clock.rows[-1] + 1
         clock.extend(times, rows)
-        return Recording(np.concatenate([self.values, later.values]), self.channel_names, clock)
+        return Recording(np.concatenate([self.values, between, later.values]), self.channel_names, clock)
+
+
+def _absent_steps(clock: Clock, later: Any, missing: str) -> tuple[Any, Floats]:
+    """The times that a table would gain between the clock's and these, and how far each goes from the value before it
+    to the one after, as (step, 1)."""
+    import pandas as pd
+
+    before, after = clock.times[-STEP_SAMPLES:], later[:STEP_SAMPLES]
+    if after[0] <= before[-1]:
+        raise ValueError(f"the new samples begin at {after[0]}, not after the last at {before[-1]}; pass later ones")
+    table = pd.DataFrame({"time": as_index(np.concatenate([before, after]), clock.zone)})
+    table["share"] = np.repeat([0.0, 1.0], [len(before), len(after)])
+    seam = read_whole(table, time="time", channels=["share"], missing=missing)
+    absent = (seam.clock.times > before[-1]) & (seam.clock.times < after[0])
+    return seam.clock.times[absent], seam.values[absent]
 
 
 class GapReader(RecordingReader):
-    policies = (*MISSING, "keep")
+    policies = MISSING_OR_KEEP
 
 
 def read_whole(recording: Any, **options: Any) -> Recording:

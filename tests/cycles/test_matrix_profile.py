@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import mlmts_c as mts
 from mlmts_c import cycles
 from mlmts_c.cycles import joins
 from tests.cycles import plain_profile as plain
@@ -56,7 +57,8 @@ def test_random_settings(isa, rng, small_tiles):
         x, y = x[rng.integers(200 - length) :], y[rng.integers(200 - length) :] if rng.random() < 0.4 else None
         normalize, subset = bool(rng.integers(2)), int(rng.integers(width + 1)) or None
         exclusion = int(rng.integers(50)) if y is None else None
-        profile = cycles.matrix_profile(x, length, y, normalize=normalize, k=k, subset=subset, exclusion=exclusion)
+        options = {"normalize": normalize, "k": k, "subset": subset, "exclusion": exclusion, "missing": "keep"}
+        profile = cycles.matrix_profile(x, length, y, **options, layout="channels_last")
         assert_nearest(profile, plain.Pairs(x, length, y, normalize).nearest(k, subset, exclusion))
 
 
@@ -185,11 +187,43 @@ def test_a_table_keeps_its_times_and_names(rng):
     assert frame.channels.tolist() == [("load",) if row[0] else ("heat",) for row in profile.subsets]
     swapped = cycles.matrix_profile(table, 10, table[["heat", "load"]])
     assert_array_equal(swapped.positions, np.arange(71))
+    assert_same(cycles.matrix_profile(table.reset_index(), 10, table.to_numpy(), time="index"), swapped)
     with pytest.raises(ValueError, match="pass later ones"):
         profile.update(table[70:])
     with pytest.raises(ValueError, match="the new samples have no times"):
         profile.update(table.to_numpy())
     assert len(profile.values) == 80
+
+
+@pytest.mark.parametrize("missing", ["keep", "interpolate", "previous", "drop"])
+@pytest.mark.parametrize("time", [pd.date_range("2026-03-01", periods=700, freq="min"), 0.5 * np.arange(700)], ids=type)
+def test_absent_time_steps_in_a_table_its_chunks_and_its_updates(missing, time, rng, monkeypatch):
+    monkeypatch.setattr("mlmts_c.cycles.labelled.BATCH_ROWS", 256)
+    x, present = rng.normal(size=(700, 2)), np.r_[:256, 260:400, 410:700]
+    x[[100, 516], [0, 1]] = np.nan
+    table = pd.DataFrame({"time": time, "a": x[:, 0], "b": x[:, 1]}).iloc[present]
+    x[np.setdiff1d(np.arange(700), present)] = np.nan
+    whole = cycles.matrix_profile(table, 10, missing=missing)
+    assert_allclose(whole.values, cycles.matrix_profile(x, 10, missing=missing).values, rtol=1e-13)
+    if missing != "drop":
+        assert_array_equal(whole.to_frame().start, np.searchsorted(present, np.arange(691)))
+    grown = cycles.matrix_profile(table[:256], 10, missing=missing)
+    for rows in (np.s_[256:257], np.s_[257:]):
+        grown.update(table[rows])
+    for other in (grown, cycles.matrix_profile(iter([table[:300], table[300:]]), 10, missing=missing)):
+        assert_same(other, whole)
+        pd.testing.assert_frame_equal(other.to_frame(), whole.to_frame())
+
+
+def test_gaps_that_spoil_most_windows_must_be_asked_for(rng):
+    table = pd.DataFrame({"time": np.flatnonzero(np.arange(200) % 15), "a": rng.normal(size=186)})
+    with pytest.raises(ValueError, match=r"6\d% of the windows of the recording have a missing value or time step"):
+        cycles.matrix_profile(table, 10, time="time")
+    assert np.isfinite(cycles.matrix_profile(table, 10, time="time", missing="keep").distances).any()
+    x = np.column_stack([table.a, np.full(186, np.nan)])
+    with pytest.raises(ValueError, match="100% of the windows"):
+        cycles.matrix_profile(x, 10)
+    assert_array_equal(cycles.matrix_profile(x, 10, subset=1).positions, cycles.matrix_profile(x[:, 0], 10).positions)
 
 
 def test_the_frame_counts_the_users_rows(rng):
@@ -210,6 +244,8 @@ def test_any_form_of_recording(rng, tmp_path):
     expected = cycles.matrix_profile(x, 9)
     assert_same(cycles.matrix_profile(tmp_path / "x.npy", 9), expected)
     assert_same(cycles.matrix_profile(iter(np.array_split(x, 7)), 9), expected)
+    assert_same(cycles.matrix_profile(pd.DataFrame(x, columns=["a", "b"]), 9), expected)
+    assert_same(cycles.matrix_profile(mts.as_collection([x], missing="keep"), 9), expected)
     assert_same(cycles.matrix_profile(x.T, 9, layout="channels_first"), expected)
 
 
