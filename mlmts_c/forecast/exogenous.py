@@ -66,6 +66,10 @@ def known_future(future: Any, X: Collection, n_targets: int, horizon: int) -> tu
             i = int(left.argmin())
             cause = f"it has {left[i]} row(s) {'after the end of' if timed else 'for'} {X.label(i)}"
             raise InputError(f"{cause}, but the horizon is {horizon}", "give more rows", "shorten the horizon")
+        if not timed and (doubtful := left >= X.lengths + horizon).any():
+            i = int(doubtful.argmax())
+            cause = f"it has {left[i]} rows for {X.label(i)}, which may begin with the past or with the future"
+            raise InputError(cause, f"give just the next {horizon}", "give both their times")
         rows = starts[:, None] + np.arange(horizon)
         if timed:
             _require_no_gap(X, F.row_times[rows])

@@ -282,6 +282,7 @@ class Forecaster(SeriesEstimator):
         """Minus the mean absolute error of forecasting the last `horizon` rows of each series from the rest of it.
 
         The error is in the series' own units. To weigh channels in different units alike, use `mase` of `backtest`.
+        A pooled model is applied as it is to other series than those of `fit`.
         """
         X, horizon, method = self._new_series(X), self._horizon(None), self._method()
         require_length(X, horizon + 1, f"holding out {horizon} row(s)", "lower horizon")

@@ -14,20 +14,18 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
-from statsmodels import datasets
+from statsmodels.datasets import elec_equip, elnino, macrodata
 from statsmodels.tsa.api import VAR
 from statsmodels.tsa.ar_model import ar_select_order
 
 import mlmts_c as mts
 from tests.forecast.processes import autoregression, random_walks, seasonal
 
-
-def setting(name):
-    return os.environ.get(name) or pytest.skip(f"needs {name}")
+ETTH1, STATSFORECAST = os.environ.get("MLMTS_ETTH1"), os.environ.get("MLMTS_STATSFORECAST")
 
 
 def transformer():
-    return pd.read_csv(setting("MLMTS_ETTH1"), index_col="date", parse_dates=True)
+    return pd.read_csv(ETTH1, index_col="date", parse_dates=True)
 
 
 def dated(values, start, frequency):
@@ -36,15 +34,15 @@ def dated(values, start, frequency):
 
 
 def economy():
-    return dated(datasets.macrodata.load_pandas().data.iloc[:, 2:], "1959", "QS")
+    return dated(macrodata.load_pandas().data.iloc[:, 2:], "1959", "QS")
 
 
 def pacific():
-    return dated(datasets.elnino.load_pandas().data.iloc[:, 1:].to_numpy().ravel(), "1950", "MS")
+    return dated(elnino.load_pandas().data.iloc[:, 1:].to_numpy().ravel(), "1950", "MS")
 
 
 def orders():
-    return dated(datasets.elec_equip.load_pandas().data.to_numpy(), "1995", "MS")
+    return dated(elec_equip.load_pandas().data.to_numpy(), "1995", "MS")
 
 
 # The series, its season, the horizon, the number of origins, and whether each has new models.
@@ -77,10 +75,11 @@ def by_aic(x, ends, horizon, refit):
 def autoets(folder, **request):
     np.savez(folder / "request.npz", **request)
     script = Path(__file__).with_name("autoets.py")
-    subprocess.run([setting("MLMTS_STATSFORECAST"), script, "request.npz", "answer.npy"], cwd=folder, check=True)
+    subprocess.run([STATSFORECAST, script, "request.npz", "answer.npy"], cwd=folder, check=True)
     return np.load(folder / "answer.npy")
 
 
+@pytest.mark.skipif(not (ETTH1 and STATSFORECAST), reason="needs MLMTS_ETTH1 and MLMTS_STATSFORECAST")
 @pytest.mark.parametrize("name", SERIES)
 def test_accuracy(report, tmp_path, name):
     load, season, horizon, origins, refit = SERIES[name]

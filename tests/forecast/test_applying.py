@@ -95,6 +95,7 @@ def test_a_future_is_matched_by_names_and_times(rng):
         (shops["a"].shift(200, "D"), "goes from 2024-03-22 to 2024-07-19"),
         (shops["a"][["price"]], "lacks the channel 'rain'"),
         ({"a": shops["a"]}, "no series named 'b'"),
+        (np.zeros((2, 63, 2)), "may begin with the past or with the future"),
         (np.zeros((2, 3, 3)), r"3 channel\(s\), but 2 are exogenous"),
     ]:
         with pytest.raises(ValueError, match=message):
