@@ -1,5 +1,7 @@
 from .changes import ChangePoints, change_points
+from .discord_discovery import Discords, anomaly_scores, discords
 from .latent import States, states
+from .motif_discovery import Motifs, motifs
 from .periodicity import period
 from .searching import Matches, search
 from .self_similarity import MatrixProfile, matrix_profile
@@ -8,11 +10,16 @@ from .windowing import windows
 
 __all__ = [
     "ChangePoints",
+    "Discords",
     "Matches",
     "MatrixProfile",
+    "Motifs",
     "States",
+    "anomaly_scores",
     "change_points",
+    "discords",
     "matrix_profile",
+    "motifs",
     "period",
     "search",
     "split",
