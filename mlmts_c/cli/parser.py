@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from mlmts_c import __version__
 from mlmts_c._utils import checks
 from mlmts_c.cli.errors import UsageError
+from mlmts_c.cli.pattern_options import add_pattern_commands
 from mlmts_c.measures.registry import REGISTRY, get_measure, measure_class
 from mlmts_c.tables.options import FIELDS
 
@@ -210,6 +211,7 @@ def _commands(subparsers: Any) -> dict[str, Any]:
         "--length", type=int, metavar="SAMPLES", help="of the windows whose shapes tell regimes apart; default: several"
     )
     add("--seed", type=int, default=0, help="for every random choice; default: 0")
+    add_pattern_commands(recording_command)
 
     summary = "apply a saved model to new series"
     sub = subparsers.add_parser("predict", help=summary, description=summary, usage="%(prog)s MODEL INPUT [options]")

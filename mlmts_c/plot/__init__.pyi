@@ -6,6 +6,7 @@ from .explanation import importance
 from .forecasts import forecast
 from .lines import collection, series
 from .outlyingness import depths
+from .patterns import discords, matrix_profile, motifs
 from .regression import predictions
 from .warping import alignment
 
@@ -16,9 +17,12 @@ __all__ = [
     "collection",
     "dendrogram",
     "depths",
+    "discords",
     "forecast",
     "heatmap",
     "importance",
+    "matrix_profile",
+    "motifs",
     "predictions",
     "scaling",
     "series",
