@@ -1,5 +1,6 @@
 import numpy as np
 
+from libc.math cimport NAN, fabs
 from libc.stdint cimport int64_t
 
 from .named_enum cimport enum_names, names_of, value_of
@@ -57,6 +58,17 @@ RULES, COSTS = names_of(mts_rule_names()), names_of(mts_cost_names())
 NORMS, WINDOWS = names_of(mts_norm_names()), names_of(mts_window_kind_names())
 
 
+cdef double magnitude(const double[::1] values) noexcept:
+    """The largest absolute value, or NaN if there is one."""
+    cdef double largest = 0
+    cdef Py_ssize_t k
+    for k in range(values.shape[0]):
+        if values[k] != values[k]:
+            return NAN
+        largest = max(largest, fabs(values[k]))
+    return largest
+
+
 cdef class Recurrence:
     """One elastic recurrence on the series of two collections; see elastic.h for the settings."""
 
@@ -108,6 +120,22 @@ cdef class Recurrence:
         with nogil:
             status = mts_elastic_block(&run, &job)
         check(status)
+
+    def between(self, const double[::1] x, const double[::1] y, double smallest, double largest):
+        """The distance between two other series, each given as its rows one after another; or NaN, unless their
+        greatest magnitude is within these bounds. The settings must not depend on the series."""
+        cdef mts_elastic_job job = self.job
+        cdef int64_t[2] a_offsets = [0, x.shape[0] // job.a.width], b_offsets = [0, y.shape[0] // job.a.width]
+        cdef double distance = NAN, x_size = magnitude(x), y_size = magnitude(y)
+        cdef mts_run run = current_run()
+        if x_size <= largest and y_size <= largest and max(x_size, y_size) >= smallest and a_offsets[1] * b_offsets[1]:
+            job.a = mts_series(&x[0], &a_offsets[0], 1, job.a.width)
+            job.b = mts_series(&y[0], &b_offsets[0], 1, job.a.width)
+            job.out = &distance
+            with nogil:
+                status = mts_elastic_block(&run, &job)
+            check(status)
+        return distance
 
     def pairs(self, double[:, ::1] gradients=None):
         """A soft rule's value for the series at each position of a and b; see mts_soft_pairs."""

@@ -179,6 +179,11 @@ class Measure:
         of `compare_mutual`."""
         raise NotImplementedError
 
+    def pair_kernel(self, n_channels: int) -> Callable[[Floats, Floats, float, float], float] | None:
+        """A `Recurrence.between` that gives its distance on any two series as they are, with no fit and no check of
+        their lengths; None if there is no such thing. It is asked only of a measure that was made from its name."""
+        return None
+
     def path(self, a: Any, b: Any) -> Ints | list[Ints]:
         """The best path between two one-series batches; a list of them if several channels are warped apart."""
         raise NotImplementedError

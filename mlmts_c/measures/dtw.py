@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import astuple, dataclass
 from numbers import Real
 from typing import Any
@@ -193,6 +194,12 @@ class DTW(Weighted, Warping, Averaging):
     def has_subsequence_form(self) -> bool:
         own_rule = type(self)._rule is DTW._rule and type(self)._represent is DTW._represent
         return own_rule and not self.per_channel and astuple(self) == astuple(DTW())
+
+    def pair_kernel(self, n_channels: int) -> Callable[[Floats, Floats, float, float], float] | None:
+        if self.cost not in _NORM_COSTS or self.weights is not None:
+            return None
+        point = self.fit_represent(Collection(np.zeros((1, n_channels)), offsets_of([1])))
+        return self._recurrence(point, point).between
 
     def refusal_of_gaps(self) -> str | None:
         if self.cost not in (*_NORM_COSTS, *_PERIODIC_COSTS):

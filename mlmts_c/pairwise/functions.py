@@ -14,6 +14,7 @@ from mlmts_c.pairwise.advice import advise, warn_of_shifted_dates
 from mlmts_c.pairwise.fitted import FittedMetric, Out, matrix_of, result_array
 from mlmts_c.pairwise.job import Block, Job, compare
 from mlmts_c.pairwise.mapped_input import mapped_files, protect
+from mlmts_c.pairwise.plain_pair import plain_distance
 
 
 class Alignment(NamedTuple):
@@ -38,6 +39,9 @@ def distance(
     >>> distance([0, 1, 2], [0, 0, 1, 4], "dtw")
     2.0
     """
+    usual = layout is None and n_jobs is None and missing == "error"
+    if usual and math.isfinite(value := plain_distance(x, y, metric, params)):
+        return value
     measure, pair = get_measure(metric, **params), as_gapped_pair(x, y, layout, missing)
     if pair.row_times is not None:
         warn_of_shifted_dates(measure, [pair])
