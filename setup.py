@@ -36,7 +36,7 @@ X86_SETS = {
 }
 FLOAT32_SOURCES = {
     CSRC / folder / f"{name}_simd.c"
-    for folder, names in {"elastic": "block costs diagonals lanes nearest", "lockstep": "lines panels"}.items()
+    for folder, names in [("elastic", "block cost_tiles costs diagonals lanes nearest"), ("lockstep", "lines panels")]
     for name in names.split()
 }
 # Homebrew on Apple silicon and on Intel. The compiler searches neither.

@@ -3,7 +3,7 @@
 
 #include "kernels.h"
 
-enum { TASKS_PER_THREAD = 48, MOST_ROWS = 256 };
+enum { TASKS_PER_THREAD = 48, MOST_ROWS = 256, CACHE_BYTES = 1 << 20 };
 
 typedef struct {
     const mts_elastic *settings;
@@ -39,11 +39,20 @@ int64_t *order_by_length(const mts_series *series) {
     return order;
 }
 
+/* With many coordinates the costs are most of the work, and tiles waste only their overhang. The widest lanes also wait
+ * for memory once their series outgrow the second cache. */
+static bool tiles_are_quicker(const mts_elastic *s, int pairs, int64_t n, int64_t m) {
+    double width = (double)window_width(&s->window, n, m), d = (double)s->coordinates;
+    bool waiting = VEC_BYTES == 64 && width * d * sizeof(lane_values) > CACHE_BYTES;
+    return pairs * (width + TILE_SPAN + 8) * (d + 2 * LANES) < LANES * width * d * (waiting ? 1.5 : 1);
+}
+
 /* Whether so few lanes would be busy that the anti-diagonal kernel, pair by pair, is quicker. It takes about two and
  * a half times as long for a cell, and as long as for 8 cells in every lane to start an anti-diagonal. A soft cell takes
  * about as long in either. */
 static bool too_few_for_lanes(const mts_elastic *s, int pairs, int64_t n, int64_t m) {
     if (pairs == 1) return true;
+    if (is_tiled(s) && !is_soft(s->rule)) return tiles_are_quicker(s, pairs, n, m);
     if (pairs == LANES || (5 * pairs >= 2 * LANES && !is_soft(s->rule))) return false;
     double width = (double)window_width(&s->window, n, m);
     return pairs * (is_soft(s->rule) ? width + 20 : 2.5 * width + 16 * LANES) < LANES * width;

@@ -1,10 +1,10 @@
 /* The local costs of a strip with several coordinates, worked out ahead of the recurrence.
  *
- * A pass holds up to three coordinates of each row in registers and streams the columns by, so it has one load for
+ * A pass holds three or four coordinates of each row in registers and streams the columns by, so it has one load for
  * every four subtractions, and no chain to wait for. */
 #include "kernels.h"
 
-enum { MOST_AT_ONCE = 3 };
+enum { MOST_AT_ONCE = VEC_BYTES == 64 ? 4 : 3 };
 
 typedef struct {
     const real *x;
@@ -31,9 +31,9 @@ MTS_INLINE void pass(mts_cost cost, int rows, int count, bool first, strip s, in
         }
 }
 
-/* One coordinate alone is the least efficient pass, so four are taken as two and two. */
+/* One coordinate alone is the least efficient pass, so the last two passes share what is left. */
 MTS_INLINE int next_pass(mts_cost cost, int rows, bool first, strip s, int64_t start, int64_t left) {
-    int count = left == 1 ? 1 : left == 2 || left == 4 ? 2 : 3;
+    int count = (int)(left <= MOST_AT_ONCE ? left : mts_min((left + 1) / 2, MOST_AT_ONCE));
     MTS_EACH (k, MOST_AT_ONCE)
         if (count == k + 1) pass(cost, rows, k + 1, first, s, start);
     return count;

@@ -17,6 +17,8 @@
 #define diagonals_layout MTS_SIMD(diagonals_layout)
 #define diagonals_sweep MTS_SIMD(diagonals_sweep)
 #define diagonals_path MTS_SIMD(diagonals_path)
+#define cost_tiles_load MTS_SIMD(cost_tiles_load)
+#define cost_tiles MTS_SIMD(cost_tiles)
 #define pattern_layout MTS_SIMD(pattern_layout)
 #define pattern_sweep MTS_SIMD(pattern_sweep)
 #define pattern_path MTS_SIMD(pattern_path)
@@ -134,6 +136,9 @@ typedef struct {
 typedef struct {
     real *x, *y, *lag[2], *diagonal[3];
     real *cost[ROWS], *earlier[ROWS]; /* of the next few anti-diagonals */
+    lane_values
+        *panels; /* where is_tiled: coordinate c of the LANES points from j on is panels[j / LANES * coordinates + c] */
+    real *ring;
     mts_span *rows;
     /* diagonals_path: an entry for each vector of cells. Bit l says that its cell l came diagonally, and bit
      * VEC_WIDTH + l that it came from above. Row i of anti-diagonal k is cell number start[k] + i of them all. */
@@ -151,6 +156,23 @@ double diagonals_sweep(const diagonals *buffers, const mts_elastic *s, points x,
 /* As diagonals_sweep, with the path from its end back to its start. It has no steps unless the value is finite. */
 mts_status diagonals_path(const diagonals *buffers, const mts_elastic *s, points x, points y, traced_path *path,
                           mts_worker *worker);
+
+/* A tile of costs has TILE_ROWS rows and LANES columns, and so lies on fewer than TILE_SPAN anti-diagonals. */
+enum { TILE_ROWS = VEC_BYTES == 64 ? 8 : 4, TILE_SPAN = TILE_ROWS + LANES, TILED_COORDINATES = 16 };
+
+static inline bool is_tiled(const mts_elastic *s) {
+    return s->coordinates >= TILED_COORDINATES && s->cost <= MTS_CHEBYSHEV && !has_earlier_cost(s->rule) &&
+           !takes_gaps(s->rule);
+}
+
+/* The costs of anti-diagonal k, by row. */
+static inline real *tiled_costs(const diagonals *buffers, int64_t n, int64_t k) {
+    return buffers->ring + (uint64_t)k % TILE_SPAN * (n + DIAGONAL_PAD);
+}
+
+void cost_tiles_load(const diagonals *buffers, int64_t coordinates, points y);
+/* Work out the tiles that start on anti-diagonal k, a multiple of TILE_ROWS, whose rows in the window are `cells`. */
+void cost_tiles(const diagonals *buffers, const mts_elastic *s, points x, int64_t k, mts_span cells);
 
 /* ---- One pair under a table of moves. ---- */
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "kernels.h"
+#include "transpose.h"
 
 enum { ROWS_PER_BOUND = 8, CHUNK = 36 /* columns whose costs are worked out together */ };
 
@@ -22,6 +23,23 @@ void lanes_layout(lanes *group, const mts_elastic *s, int64_t n, int64_t m, uint
     group->row_start = mts_take(cursor, n * sizeof(int64_t));
 }
 
+/* Pack the first `count` points, which lie together in memory and fill a vector or more. */
+static void load_squares(const lanes *group, const real *const source[LANES], int64_t count) {
+    const int64_t width = group->settings->width, pitch = group->longest, size = count * width;
+    lane_values *const y = group->y;
+    for (int p = 0; p < VECTORS; p++)
+        for (int64_t next = 0, j = 0, c = 0; next < size; next += VEC_WIDTH) {
+            int64_t first = mts_min(next, size - VEC_WIDTH); /* the last square may overlap the one before */
+            if (first < next) j = first / width, c = first % width;
+            vec square[VEC_WIDTH];
+            load_transposed(source + p * VEC_WIDTH, first, square);
+            MTS_EACH (k, VEC_WIDTH) {
+                y[c * pitch + j].part[p] = square[k];
+                if (++c == width) c = 0, j++;
+            }
+        }
+}
+
 void lanes_load(lanes *group, const points *y, int count) {
     int64_t width = group->settings->width, shortest = INT64_MAX, stride = y[0].stride;
     const real *source[LANES];
@@ -34,9 +52,11 @@ void lanes_load(lanes *group, const points *y, int count) {
         shortest = mts_min(shortest, own->length);
         source[lane] = own->values;
     }
-    real *restrict packed = (real *)group->y;
+    int64_t done = stride == width && shortest * width >= VEC_WIDTH ? shortest : 0;
+    if (done) load_squares(group, source, done);
     for (int64_t c = 0; c < width; c++) {
-        for (int64_t j = 0; j < shortest; j++, packed += LANES)
+        real *restrict packed = (real *)(group->y + c * group->longest + done);
+        for (int64_t j = done; j < shortest; j++, packed += LANES)
             MTS_EACH (lane, LANES) packed[lane] = source[lane][j * stride + c];
         for (int64_t j = shortest; j < group->longest; j++, packed += LANES)
             MTS_EACH (lane, LANES) packed[lane] = source[lane][mts_min(j, group->length[lane] - 1) * stride + c];
@@ -73,6 +93,20 @@ static mts_span any_columns(const lanes *group, int64_t i) {
     return group->settings->window.kind == MTS_FULL ? (mts_span){0, group->longest} : group->any[i];
 }
 
+/* Infinity in the lanes where the column is not in lo .. hi - 1. Without mask registers, the quickest way for values
+ * that are never negative is a maximum with 0 or infinity. */
+MTS_INLINE vec windowed(variant v, vec value, vec column, vec lo, vec hi) {
+#if VEC_BYTES == 64
+    __auto_type from_lo = BY_REAL(_mm512_cmp_pd_mask, _mm512_cmp_ps_mask)(column, lo, _CMP_GE_OQ);
+    __auto_type inside = BY_REAL(_mm512_mask_cmp_pd_mask, _mm512_mask_cmp_ps_mask)(from_lo, column, hi, _CMP_LT_OQ);
+    return VEC_X86(mask_mov)(vec_all(INFINITY), inside, value);
+#else
+    vec_mask outside = (column < lo) | (column >= hi);
+    return is_soft(v.rule) || takes_gaps(v.rule) ? vec_select(outside, vec_all(INFINITY), value)
+                                                 : vec_max(value, (vec)(outside & (vec_mask)vec_all(INFINITY)));
+#endif
+}
+
 /* What a strip carries from one column to the next. Where only the least predecessor is read, `left` holds the lesser
  * of the left and the diagonal one, which halves the registers. */
 typedef struct {
@@ -100,7 +134,8 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
     for (int64_t j = columns.lo, k = v.single ? 0 : j - costs->first; j < columns.hi; j++, k++, y++) {
         vec diagonal[VECTORS], up[VECTORS];
         lane_steps step = 0;
-        __asm__("" : "+r"(point)); /* x is cheaper to load again than to keep in registers that the chains need */
+        /* With 16 registers, x is cheaper to load again than to keep in those that the chains need. */
+        if (VEC_BYTES < 64) __asm__("" : "+r"(point));
         MTS_EACH (p, VECTORS) {
             diagonal[p] = edge->diagonal[p];
             edge->diagonal[p] = up[p] = above[j].part[p];
@@ -120,12 +155,7 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
                 if (has_lag(v.rule)) c.lag = lag[r - j].part[p];
                 vec value = cell_value(v, &c);
                 if (traced) step |= (lane_steps)step_taken(v, &c, value, LANES) << p * VEC_WIDTH;
-                if (masked) { /* for values that are never negative, a maximum with 0 or infinity does it */
-                    vec_mask outside = (column < lo[i + r].part[p]) | (column >= hi[i + r].part[p]);
-                    value = is_soft(v.rule) || takes_gaps(v.rule)
-                                ? vec_select(outside, vec_all(INFINITY), value)
-                                : vec_max(value, (vec)(outside & (vec_mask)vec_all(INFINITY)));
-                }
+                if (masked) value = windowed(v, value, column, lo[i + r].part[p], hi[i + r].part[p]);
                 diagonal[p] = c.left;
                 edge->left[r][p] = folded(v, traced) ? vec_min(value, c.up) : value;
                 up[p] = value;

@@ -16,10 +16,10 @@
 
 /* a + b, and a - b, to the same bits but on the multiplier. On AMD processors additions compete with minima for two
  * ports, while the multiplier's two would stand idle. The compiler must not see that the factor is 1. */
-#if VEC_BYTES == 32
+#if VEC_BYTES >= 32
 MTS_INLINE vec hidden_one(void) {
     vec one = vec_all(1);
-    __asm__("" : "+x"(one));
+    __asm__("" : "+v"(one));
     return one;
 }
 MTS_INLINE vec add_aside(vec a, vec b) { return vec_fma(a, hidden_one(), b); }

@@ -122,7 +122,9 @@ def test_other_shapes(race, n, length, d, window):
     race("DTW, other shapes", case, ours, peers)
 
 
-@pytest.mark.parametrize(("length", "d"), [(100, 1), (100, 3), (1000, 1), (10_000, 1), (10_000, 3), (10_000, 6)])
+@pytest.mark.parametrize(
+    ("length", "d"), [(100, 1), (100, 3), (1000, 1), (1000, 200), (10_000, 1), (10_000, 3), (10_000, 6)]
+)
 def test_one_pair(race, length, d):
     x, y = walks(2, length, d)
     xt, yt = x.T.copy(), y.T.copy()
