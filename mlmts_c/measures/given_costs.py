@@ -32,15 +32,16 @@ class GivenCosts(Warping):
 
     def align(self, costs: Any) -> tuple[float, Ints]:
         matrix = self._checked(costs)
-        a, b = (as_series(np.zeros((length, 1))) for length in matrix.shape)
-        self._require_path_memory(*matrix.shape, cell_bytes=1)
+        n, m = matrix.shape
+        a, b = as_series(np.zeros((n, 1))), as_series(np.zeros((m, 1)))
+        self._require_path_memory(n, m, cell_bytes=1)
         steps = self._steps("manhattan")
         [path], distance = Recurrence(
             a, b, parts=1, coordinates=0, window=self._window(), matrix=matrix, **steps
         ).paths()
         if math.isfinite(distance):
             return distance, path
-        if self._has_path(len(a.values), len(b.values), self._window()):
+        if self._has_path(n, m, self._window()):
             raise ValueError(
                 "every warping path through the cost matrix has an infinite sum; leave a path of finite costs from "
                 "its first entry to its last, widen the window, or rescale the costs"
