@@ -2,6 +2,7 @@
  * few operations, that is quicker than keeping the bounds that would spare it. */
 #include "clustering.h"
 #include "rows.h"
+#include "transpose.h"
 
 enum { VECTORS = 4, LANES = VECTORS * VEC_WIDTH };
 
@@ -30,7 +31,13 @@ MTS_INLINE void assign(const mts_reassign_job *job, int64_t groups, int64_t firs
         const double *points[VEC_WIDTH];
         MTS_EACH (lane, VEC_WIDTH)
             points[lane] = job->points + mts_min(first + v * VEC_WIDTH + lane, job->n - 1) * size;
-        for (int64_t t = 0; t < size; t++) {
+        int64_t t = 0;
+        for (; t + VEC_WIDTH <= size; t += VEC_WIDTH) {
+            vec square[VEC_WIDTH];
+            load_transposed(points, t, square);
+            MTS_EACH (c, VEC_WIDTH) panel[(t + c) * VECTORS + v] = square[c];
+        }
+        for (; t < size; t++) {
             vec column = {0};
             MTS_EACH (lane, VEC_WIDTH) column[lane] = points[lane][t];
             panel[t * VECTORS + v] = column;
