@@ -122,6 +122,8 @@ def subsequence_dtw(const double[:, ::1] query, int64_t length, const double[:, 
 
 def pick_disjoint(const int64_t[::1] starts, const int64_t[::1] stops, const int64_t[::1] order, int64_t most):
     """The places in `order` of the first `most` intervals that overlap no earlier pick. The intervals are in order."""
+    if not starts.shape[0] == stops.shape[0] == order.shape[0]:
+        raise ValueError("the shapes of starts, stops and order do not agree")
     result = np.empty(min(most, order.shape[0]), dtype=np.int64)
     cdef int64_t[::1] picks = result
     cdef uint8_t[::1] excluded = np.zeros(order.shape[0], dtype=np.uint8)

@@ -58,8 +58,10 @@ class _Neighbors:
         if not self.by_profile:
             yield from self.search.farthest(self.rank)
             return
-        (distances, positions), starts = self.of_all, self.search.starts
-        order = np.argsort(-distances, kind="stable")[np.count_nonzero(positions < 0) :]
+        distances, positions = self.of_all
+        matched = positions >= 0
+        distances, positions, starts = distances[matched], positions[matched], self.search.starts[matched]
+        order = np.argsort(-distances, kind="stable")
         for i in order[pick_disjoint(starts, starts + self.windows.length, order, len(starts))]:
             yield float(distances[i]), int(starts[i]), int(positions[i])
 
@@ -258,7 +260,7 @@ def anomaly_scores(
     Returns
     -------
     A score for each of the recording's rows, in order of time. It is NaN where every window that holds the row is left
-    out, as in a gap.
+    out, as in a gap. Under missing="drop" the scores end at the last row that was kept.
 
     >>> x = np.sin(np.arange(1000) * 2 * np.pi / 50)
     >>> x[620] += 1

@@ -43,6 +43,16 @@ def test_discords_and_scores_are_those_of_plain_loops(normalize, radius, channel
         check_against_loops(D, x, 12, normalize, radius, rank)
 
 
+@pytest.mark.parametrize("radius", [None, 2])
+def test_short_recordings_with_ties_and_lacking_neighbours(radius, rng):
+    for size in range(34, 50):
+        x = rng.integers(0, 4, (size, 2)).astype(float)
+        D = reference.all_distances(x, 8, None, radius or 0)
+        for rank in (1, 3):
+            if reference.discords(D, 8, 1, rank):
+                check_against_loops(D, x, 8, None, radius, rank)
+
+
 def test_lower_bounds_lose_no_discord(rng):
     """Windows, a band and blocks that are large enough for the kernel to prune."""
     x = np.sin(np.cumsum(rng.uniform(0.05, 0.3, 1750))) + 0.1 * rng.normal(size=1750)
