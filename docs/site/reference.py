@@ -23,6 +23,7 @@ from mlmts_c.measures.registry import measure_class
 MODULES = ["mlmts_c", "mlmts_c.cycles", "mlmts_c.plot", "mlmts_c.datasets", "mlmts_r_compat"]
 # Methods that these classes supply are documented by their own projects.
 FOREIGN = "BaseEstimator, _MetadataRequester, _SetOutputMixin, ValueError, Warning, Sequence, tuple, dict, object"
+NOTATION = "In the formulas, D is the distance between the series x and y, of d channels and length T (or n and m)."
 
 
 @cache
@@ -55,6 +56,8 @@ def _metric_page(app: Sphinx, name: str) -> str:
         "It is symmetric." if info.symmetric else "It depends on the order of the pair.",
         "The series may differ in length." if info.unequal_lengths else "The series must have one length.",
         *["It is fitted, so the distance of a pair depends on the collection."] * info.fitted,
+        *['It takes series with gaps (missing="keep").'] * info.takes_gaps,
+        *['It takes dtype="float32".'] * info.has_float32,
         *["`features` returns the vectors behind it."] * info.has_features,
         *[f"Multiplying all values by s multiplies it by s{'²' * (info.degree == 2)}."] * bool(info.degree),
         *(f"It is invariant to {INVARIANCES[invariance]}." for invariance in info.invariances),
@@ -62,7 +65,7 @@ def _metric_page(app: Sphinx, name: str) -> str:
     wrapped = textwrap.wrap(f'mts.pdist(X, "{name}"{arguments})', 80, initial_indent="   ", subsequent_indent=" " * 13)
     call = [".. code-block:: python", "", *wrapped, ""]
     heading = ["", ".. rubric:: Properties and invariances under the default parameters", ""]
-    return _page(name, *call, *described.lines(), *heading, *(f"- {line}" for line in properties))
+    return _page(name, *call, *described.lines(), *heading, *(f"- {line}" for line in properties), "", NOTATION)
 
 
 def _write_pages(app: Sphinx) -> None:

@@ -91,7 +91,19 @@ class Advice(Exception):
 
 
 class InputError(Advice, ValueError):
-    """Data or an option that cannot be used as it is. Its `cures` are the options that would settle it."""
+    """A ValueError for data or an option that cannot be used as it is.
+
+    Parameters
+    ----------
+    cause : what is wrong.
+    advice : the ways to put it right, each a cure or a sentence.
+    option : the name of the option whose value is at fault, if there is one.
+
+    Attributes
+    ----------
+    cures : the advice as data, for programs. Each cure has a dict of `options` that would settle the error, and the
+        `purpose` that they serve.
+    """
 
 
 class TooLargeError(Advice, MemoryError):
@@ -99,7 +111,16 @@ class TooLargeError(Advice, MemoryError):
 
 
 class InputWarning(Advice, UserWarning):
-    """Data that can be used, but that is unlikely to give what the user means."""
+    """A warning for data that can be used, but that is unlikely to give what you mean.
+
+    Parameters
+    ----------
+    cause, advice, option : as in `InputError`.
+
+    Attributes
+    ----------
+    cures : as in `InputError`.
+    """
 
 
 @contextmanager

@@ -92,7 +92,13 @@ def thread_map(function: Callable[[T], U], items: Iterable[T]) -> list[U]:
 
 
 def build_info() -> dict[str, Any]:
-    """How the kernels run here: the instruction set in use and those available, OpenMP, and the default threads."""
+    """Report how the compiled kernels run on this machine.
+
+    Returns
+    -------
+    info : a dict with the instruction set in use ("isa"), those that could be ("available_isas"), whether the build has
+        OpenMP ("openmp"), and the default number of threads ("threads").
+    """
     runtime.read_quota()
     return {
         "isa": runtime.instruction_set(),

@@ -21,23 +21,27 @@ CURE = 'use KMedoids(method="clara") or MiniBatchKMeans'
 
 
 class AgglomerativeClustering(DistanceClusterer):
-    """Merge the two nearest clusters until `n_clusters` are left. Any metric will do.
+    """Hierarchical clustering: merge the two nearest clusters until `n_clusters` are left. It works with any metric.
 
     Parameters
     ----------
-    n_clusters, distance_threshold : give one. With the threshold, clusters that far apart or more stay apart. With
-        neither, there are 2 clusters.
-    metric, metric_params : as in `pdist`. With "precomputed", X is a condensed matrix, or a square one, of which the
-        upper triangle is read.
-    linkage : "average", "complete", "single", "weighted" or "ward", as in SciPy. "ward" is R's "ward.D2".
+    n_clusters : the number of clusters. It is 2 if neither this nor `distance_threshold` is given.
+    metric, metric_params : a metric as in `pdist`, and a dict of its parameters. With "precomputed", X is a condensed
+        matrix, or a square one, of which the upper triangle is read.
+    linkage : the distance between two clusters: "average", "complete", "single", "weighted" or "ward", as in SciPy.
+        "ward" is R's "ward.D2".
+    distance_threshold : in place of `n_clusters`, the distance at or above which clusters are not merged.
+    n_jobs : the number of threads. By default, all that the process may use.
 
     Attributes
     ----------
-    labels_ : clusters are numbered in order of their first series
-    n_clusters_ : their number
-    linkage_matrix_ : the whole tree in SciPy's form, which `plot.dendrogram` draws and `cut` cuts
-    names_ : the series' names, or None
+    labels_ : each series' cluster. Clusters are numbered in order of their first series.
+    n_clusters_ : the number of clusters.
+    linkage_matrix_ : the whole tree in SciPy's form, which `plot.dendrogram` draws and `cut` cuts.
+    names_ : the series' names, or None.
 
+    Examples
+    --------
     >>> AgglomerativeClustering(2).fit_predict([[0, 1, 0], [7, 7], [0, 0, 1, 0]])
     array([0, 1, 0])
     """
@@ -60,6 +64,7 @@ class AgglomerativeClustering(DistanceClusterer):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Build the tree of the series X, or of their precomputed distances, and cut it. `y` is ignored."""
         linkage, threshold = checks.choice("linkage", self.linkage, LINKAGES), self.distance_threshold
         if threshold is not None:
             threshold = checks.number("distance_threshold", threshold, 0)

@@ -31,18 +31,22 @@ class DBSCAN(DistanceClusterer):
 
     Parameters
     ----------
-    eps : the radius of a neighbourhood. Distances have no common scale, so the default comes from the data, at the
-        cost of a second pass. It starts where three quarters of the series are cores, and grows up to threefold to
-        take in looser groups, as long as no two clusters merge.
-    min_samples : the series within `eps`, itself included, that make a series a core of a cluster
-    metric, metric_params : as in `pdist`. With "precomputed", X is a square or condensed matrix.
+    eps : the radius of a neighbourhood. Distances have no common scale, so the default comes from the data, at the cost
+        of a second pass. It starts where three quarters of the series are cores, and grows up to threefold to take in
+        looser groups, as long as no two clusters merge.
+    min_samples : how many series, itself included, must lie within `eps` of a series to make it a core of a cluster.
+    metric, metric_params : a metric as in `pdist`, and a dict of its parameters. With "precomputed", X is a square or
+        condensed matrix.
+    n_jobs : the number of threads. By default, all that the process may use.
 
     Attributes
     ----------
-    labels_ : −1 is noise
-    core_sample_indices_ : the positions of the cores
-    eps_ : the radius used
+    labels_ : each series' cluster, or −1 for noise.
+    core_sample_indices_ : the positions of the cores.
+    eps_ : the radius that was used.
 
+    Examples
+    --------
     >>> DBSCAN(1.5, min_samples=2).fit_predict([[0, 1], [0, 2], [9, 9], [0, 1, 1]])
     array([ 0,  0, -1,  0])
     """
@@ -63,6 +67,7 @@ class DBSCAN(DistanceClusterer):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the series X, or their precomputed distances. `y` is ignored."""
         min_samples = checks.integer("min_samples", self.min_samples, 1)
         with using_threads(self.n_jobs):
             distances = self._training_distances(X)

@@ -17,6 +17,7 @@ class LloydClusterer(CentroidClusterer):
     """A clusterer that keeps the best of several runs of Lloyd's algorithm on all series."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the series X. `y` is ignored."""
         max_iter, tol = checks.integer("max_iter", self.max_iter, 1), checks.number("tol", self.tol, 0, 1)
         with using_threads(self.n_jobs):
             points = self._training_points(X)
@@ -27,36 +28,51 @@ class LloydClusterer(CentroidClusterer):
 
 
 class KMeans(LloydClusterer):
-    """Clusters around k averages, which minimise the sum of squared distances.
+    """Cluster around k averages, which minimise the sum of squared distances.
 
     Parameters
     ----------
-    metric, metric_params : as in `pdist`
-    average : "auto" takes the first of these that suits the metric.
-        "dba", for elastic metrics: DTW barycenter averaging. Lengths may differ; a centre takes the median length of
-        its first members.
-        "soft", for "soft_dtw": the barycenter of `prototype`, with lengths as for "dba". The metric's divergence
-        is a square already, so `inertia_` sums the divergences themselves.
-        "shape", for "sbd": as in `KShape`.
-        "mean", for lock-step metrics, and for any other on request: the mean at each time.
-        "features", for metrics that are the Euclidean distance between features: k-means on those. The centres are
-        feature vectors, scaled as the metric scales them. On request, for any other metric that has features; the
-        distance is then the Euclidean one between them, and no longer the metric's.
-    init : "k-means++", "random", or the centres themselves, which makes one run.
-    n_init : the runs, of which the one with the least inertia is kept
-    max_iter, tol : a run ends once an iteration changes no label and lowers the inertia by less than the share `tol`,
-        or after three in a row that lower it by less.
+    n_clusters : the number of clusters.
+    metric, metric_params : a metric as in `pdist`, and a dict of its parameters.
+    average : how a centre is computed: "dba", "soft", "shape", "mean" or "features", as described below. "auto" takes
+        the first of these that suits the metric.
+    init : how the first centres are chosen: "k-means++", "random", or the centres themselves, which makes one run.
+    n_init : the number of runs. The one with the least inertia is kept.
+    max_iter : the most iterations in a run.
+    tol : a run ends once an iteration changes no label and lowers the inertia by less than this share, or after three
+        iterations in a row that lower it by less.
     dba_steps : the most DBA steps in each iteration. With 30, an iteration equals one of tslearn's `TimeSeriesKMeans`.
         Under "soft", a step is up to ten iterations of L-BFGS.
+    random_state : the seed for the first centres.
+    n_jobs : the number of threads. By default, all that the process may use.
 
     Attributes
     ----------
     labels_ : each series' nearest centre. Unless `init` gives the centres, clusters are numbered in order of their
-        first series. An empty cluster restarts from the series farthest from its centre.
-    cluster_centers_ : a (cluster, time, channel) array or, if the centres' lengths differ, a list
-    inertia_ : the sum of the squared distances to the centres
-    n_iter_, converged_ : the kept run's iterations, and whether it ended before `max_iter` did
+        first series. An empty cluster restarts from the series that is farthest from its centre.
+    cluster_centers_ : a (cluster, time, channel) array or, if the centres' lengths differ, a list.
+    inertia_ : the sum of the squared distances to the centres.
+    n_iter_ : the number of iterations in the run that was kept.
+    converged_ : whether that run ended before `max_iter`.
 
+    Notes
+    -----
+    "dba" is DTW barycenter averaging, for elastic metrics. The series may differ in length, and a centre takes the
+    median length of its first members.
+
+    "soft" is the soft-DTW barycenter, for the metric "soft_dtw", with lengths as for "dba". A series joins the centre
+    with the least divergence. That is a square already, so `inertia_` sums the divergences themselves. A centre
+    minimises plain soft-DTW, as in tslearn, because the minimum of the divergence zigzags.
+
+    "shape" is the centre of `KShape`, for `sbd`. "mean" is the mean at each time, for lock-step metrics; any other
+    metric takes it on request, if the series have one length.
+
+    "features" runs k-means on the features of a metric that is the Euclidean distance between them. The centres are
+    feature vectors, scaled as the metric scales them. Any other metric that has features takes it on request, but the
+    distance is then the Euclidean one, and no longer the metric's.
+
+    Examples
+    --------
     >>> KMeans(2, init=[[0, 4, 0], [9, 9]]).fit_predict([[0, 5, 0, 0], [0, 0, 3, 0], [9, 8, 9]])
     array([0, 0, 1])
     """

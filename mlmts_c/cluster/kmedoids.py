@@ -29,27 +29,37 @@ Solution = tuple[Ints, Floats, int]  # the medoids in increasing order, all seri
 
 
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceClusterer):
-    """Clusters around k of the series themselves, which minimise the sum of distances. Any metric will do.
+    """Cluster around k of the series themselves, the medoids, which minimise the sum of distances.
 
-    PAM (Kaufman and Rousseeuw, 1990) builds the medoids greedily, then makes the best swap until none gains. It uses
-    no random numbers, and its medoids and labels are those of R's `cluster::pam`, less one, also where there are ties.
+    It works with any metric. PAM (Kaufman and Rousseeuw, 1990) picks the medoids greedily, and then makes the best swap
+    until none lowers the sum. It uses no random numbers. Its medoids and labels are those of R's `cluster::pam`,
+    counted from 0, also where distances tie.
 
     Parameters
     ----------
-    metric, metric_params : as in `pdist`. With "precomputed", `fit` takes a square or condensed matrix, and `predict`
-        the (new series, training series) distances.
-    method : "pam" holds the whole matrix. "clara" runs PAM on `n_init` random samples, each of which includes the
-        best medoids so far, and keeps the medoids that are best for all series; time and memory are linear in n.
-    sample_size : the series in each of CLARA's samples; by default 500 + 4 n_clusters.
+    n_clusters : the number of clusters.
+    metric, metric_params : a metric as in `pdist`, and a dict of its parameters. With "precomputed", `fit` takes a
+        square or condensed matrix, and `predict` takes the (new series, training series) distances.
+    method : "pam" holds the whole matrix in memory. "clara" runs PAM on random samples, each of which includes the best
+        medoids so far, and keeps the medoids that are best for all series. Its time and memory are linear in the number
+        of series.
+    sample_size : the number of series in each of CLARA's samples. By default it is 500 + 4 n_clusters.
+    n_init : the number of CLARA's samples.
+    random_state : the seed of CLARA's samples.
+    n_jobs : the number of threads. By default, all that the process may use.
 
     Attributes
     ----------
-    labels_ : clusters are numbered in order of their first series. A series equally near two medoids joins the earlier.
-    medoid_indices_ : the position of each cluster's medoid
-    cluster_centers_ : the medoids, as an array or, if their lengths differ, a list; None for precomputed distances
-    inertia_ : the sum of the distances (not squared) to the medoids
-    n_iter_ : the searches for a swap, of which the last found none
+    labels_ : each series' cluster. Clusters are numbered in order of their first series, and a series that is equally
+        near two medoids joins the earlier.
+    medoid_indices_ : the position of each cluster's medoid.
+    cluster_centers_ : the medoids, as an array or, if their lengths differ, a list. It is None for precomputed
+        distances.
+    inertia_ : the sum of the distances (not squared) to the medoids.
+    n_iter_ : the number of searches for a swap, of which the last found none.
 
+    Examples
+    --------
     >>> KMedoids(2, metric="euclidean").fit([[0, 0], [9, 9], [0, 1], [0, 2]]).medoid_indices_
     array([2, 1])
     """
@@ -76,6 +86,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceCluste
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the series X, or their precomputed distances. `y` is ignored."""
         sampled = checks.choice("method", self.method, ("pam", "clara")) == "clara"
         if self.sample_size is not None and not sampled:
             raise ValueError('sample_size applies only to method="clara"')

@@ -10,12 +10,23 @@ from mlmts_c.measures.sbd import SBD
 
 
 class KShape(LloydClusterer):
-    """Clusters of one shape at any shift, offset and scale (Paparrizos and Gravano, 2015).
+    """Cluster series that have one shape at any shift, offset and scale (Paparrizos and Gravano, 2015).
 
-    It is k-means under the "sbd" metric, where all channels of a series shift together. Series are z-normalised
-    inside, and their lengths may differ. A centre is, in each channel, the z-normalised shape with the largest sum of
-    squared correlations with its shifted members. Parameters and attributes are as in `KMeans`.
+    It is k-means under the metric `sbd`, in which all channels of a series shift together. The series are z-normalised
+    for you, and their lengths may differ. In each channel, a centre is the z-normalised shape with the largest sum of
+    squared correlations with its shifted members.
 
+    Parameters
+    ----------
+    n_clusters, init, n_init, max_iter, tol, random_state, n_jobs : as in `KMeans`.
+
+    Attributes
+    ----------
+    labels_, inertia_, n_iter_, converged_ : as in `KMeans`.
+    cluster_centers_ : the z-normalised shapes, as a (cluster, time, channel) array or, if their lengths differ, a list.
+
+    Examples
+    --------
     >>> KShape(2, random_state=0).fit_predict([[0, 1, 0, 0], [5, 5, 9, 5], [1, 0, 1, 1], [7, 7, 2, 7]])
     array([0, 0, 1, 1])
     """

@@ -31,25 +31,29 @@ SETTLED = 0.005  # the share of the inertia's root that a pass still gains once 
 class MiniBatchKMeans(CentroidClusterer):
     """k-means that learns from one batch at a time (Sculley, 2010), from a collection or from a stream.
 
-    The first series are clustered as by `KMeans`. Then each batch moves each centre toward the average of its members,
-    by their share of all that it has had. Where a batch holds a group that no centre fits, and a centre there gains
-    more than giving up another costs, that centre moves to it, so the order of a stream matters little.
+    The first series are clustered as by `KMeans`. Each later batch moves each centre toward the average of its members
+    in the batch, in proportion to their share of all the members that it has had. If a batch holds a group that no
+    centre fits, the least needed centre moves there, provided that this lowers the inertia. So the order of a stream
+    matters little.
 
     Parameters
     ----------
-    batch_size : the series in each of `fit`'s batches; `partial_fit` takes what it is given as one batch
-    max_iter : the most passes of `fit` over the collection
-    max_no_improvement : `fit` ends after this many batches in a row that set no new low of the running inertia
-    others : as in `KMeans`. A metric that is fitted to a collection is fitted to the first call's series.
+    n_clusters, average, init, n_init, dba_steps, random_state, n_jobs : as in `KMeans`.
+    metric, metric_params : as in `KMeans`. A fitted metric is fitted to the series of the first call.
+    batch_size : the number of series in each batch of `fit`. `partial_fit` takes what it is given as one batch.
+    max_iter : the most passes that `fit` makes over the collection.
+    max_no_improvement : `fit` ends after this many batches in a row that set no new low of the running inertia.
 
     Attributes
     ----------
-    labels_, inertia_ : of the series of the last call, under the centres that it left
-    cluster_centers_ : as in `KMeans`
-    counts_ : the series that each centre has learnt from
-    n_steps_, n_iter_ : the batches, and the passes that `fit` began
-    converged_ : False, with a warning, if `max_iter` ended `fit` while a pass still lowered the inertia by 1%
+    labels_, inertia_ : the clusters and the inertia of the series of the last call, under the final centres.
+    cluster_centers_ : as in `KMeans`.
+    counts_ : the number of series that each centre has learnt from.
+    n_steps_, n_iter_ : the number of batches, and of the passes that `fit` began.
+    converged_ : False, with a warning, if `max_iter` ended `fit` while a pass still lowered the inertia by 1%.
 
+    Examples
+    --------
     >>> model = MiniBatchKMeans(2, metric="euclidean", init=[[0, 0], [9, 9]])
     >>> model.partial_fit([[0, 1], [8, 8]]).partial_fit([[0, 3]]).cluster_centers_[:, :, 0]
     array([[0., 2.],
@@ -86,6 +90,7 @@ class MiniBatchKMeans(CentroidClusterer):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the series X, a batch at a time. `y` is ignored."""
         size, max_iter = checks.integer("batch_size", self.batch_size, 1), checks.integer("max_iter", self.max_iter, 1)
         patience = checks.integer("max_no_improvement", self.max_no_improvement, 1)
         self._random = check_random_state(self.random_state)

@@ -37,23 +37,39 @@ def prototype(
     n_jobs: int | None = None,
     **params: Any,
 ) -> Floats:
-    """The (time, channel) series that stands for the collection X, whose lengths may differ.
+    """Compute one series that stands for a collection: its mean, its medoid or its barycenter.
 
     Parameters
     ----------
-    method : "mean": the mean at each time, of the series resampled to one length.
-        "medoid": the series with the least sum of distances from the others; of equals, the earliest.
-        "dba": the series with a locally least sum of squared elastic distances (Petitjean et al., 2011).
-        "soft": the series with a locally least sum of plain `soft_dtw` values (Cuturi and Blondel, 2017), which is
-        smooth. From the same start it is tslearn's `softdtw_barycenter`.
-        "shape": k-Shape's centre.
-        "auto": whichever of "dba", "soft", "shape" and "mean" suits the metric, and otherwise "medoid".
-    metric, params : as in `pdist`; by default "dtw", "soft_dtw" for "soft" and "sbd" for "shape"
-    length : of an average; by default that of `init`, or the series' median length
-    init : where "dba", "soft" and "shape" start; by default the medoid of 32 series spread evenly over X
-    max_iter, tol : they end when an iteration lowers the sum of squares by less than the share `tol`, or with a
-        `ConvergenceWarning` after `max_iter` iterations. For "soft" it is a share of all that has been gained.
+    X : a collection, whose series may differ in length.
+    method : "mean", "medoid", "dba", "soft" or "shape", as described below. "auto" takes whichever average suits the
+        metric, and otherwise the medoid.
+    metric, params : a metric and its parameters, as in `pdist`. The default is "dtw", or "soft_dtw" for the method
+        "soft" and "sbd" for "shape".
+    length : the length of an average. By default it is that of `init`, or else the series' median length.
+    init : the series from which "dba", "soft" and "shape" start. By default it is the medoid of 32 series spread evenly
+        over X.
+    max_iter : the most iterations. Reaching it gives a `ConvergenceWarning`.
+    tol : the iterations end when one lowers the sum of squares by less than this share. For "soft" it is a share of all
+        that has been gained.
+    n_jobs : the number of threads. By default, all that the process may use.
 
+    Returns
+    -------
+    prototype : a (time, channel) array.
+
+    Notes
+    -----
+    "mean" is the mean at each time, after the series are resampled to one length. "medoid" is the series with the least
+    sum of distances from the others, or the earliest of several. "shape" is the centre of `KShape`.
+
+    "dba" is the series with a locally least sum of squared elastic distances (Petitjean et al., 2011).
+
+    "soft" is the series with a locally least sum of plain `soft_dtw` values (Cuturi and Blondel, 2017), which is
+    smooth. From the same start it equals tslearn's `softdtw_barycenter`.
+
+    Examples
+    --------
     >>> prototype([[0, 2, 0, 0], [0, 0, 4, 0]], "dba").ravel()
     array([0., 3., 0., 0.])
     """

@@ -39,16 +39,20 @@ def scan_clusters(
 
     Parameters
     ----------
-    n_clusters : by default 2 to 8, but fewer than there are series
-    metrics : one metric, or a list of metrics and of (metric, parameters) pairs; or "precomputed"
-    method : "kmedoids", or a linkage of `AgglomerativeClustering`
-    y : known classes, if there are any
+    X : a collection or, with metrics="precomputed", a distance matrix.
+    n_clusters : the numbers of clusters to try. By default they are 2 to 8, but fewer than there are series.
+    metrics : one metric, or a list of metrics and of (metric, parameters) pairs.
+    method : "kmedoids", or a linkage of `AgglomerativeClustering`.
+    y : the known classes, if there are any.
+    n_jobs, progress : as in `pdist`.
 
     Returns
     -------
-    A row for each metric and number, with the columns metric, n_clusters, silhouette, dunn, ari (the adjusted Rand
-    index, if there is a y) and smallest (the size of the smallest cluster).
+    table : a data frame with a row for each metric and number. Its columns are metric, n_clusters, silhouette, dunn,
+        ari (the adjusted Rand index, if there is a y) and smallest (the size of the smallest cluster).
 
+    Examples
+    --------
     >>> table = scan_clusters([[0, 0], [0, 1], [5, 5], [5, 6]], [2, 3], ["euclidean", ("dtw", {"window": 1})])
     >>> print(*table.loc[table.silhouette.idxmax(), ["metric", "n_clusters"]])
     euclidean 2

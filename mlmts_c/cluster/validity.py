@@ -74,12 +74,24 @@ def silhouette_samples(
     progress: bool | None = None,
     **params: Any,
 ) -> Floats:
-    """Each series' silhouette (Rousseeuw, 1987), from −1 to 1, computed in blocks with no full matrix.
+    """Compute each series' silhouette (Rousseeuw, 1987), without holding the full distance matrix.
 
-    s = (b − a) / max(a, b), where a is the mean distance to the others in its cluster and b the least mean distance to
-    another cluster. It is 0 for a series alone in its cluster. As in scikit-learn, every label is a cluster, also −1.
-    With metric="precomputed", X is a square or condensed matrix; other options are as in `pdist`.
+    s = (b − a) / max(a, b), where a is the mean distance to the other series in its cluster, and b is the least mean
+    distance to another cluster. It is 0 for a series that is alone in its cluster.
 
+    Parameters
+    ----------
+    X : a collection or, with metric="precomputed", a square or condensed distance matrix.
+    labels : each series' cluster. As in scikit-learn, every label is a cluster, also −1.
+    metric, params : a metric and its parameters, as in `pdist`.
+    n_jobs, progress : as in `pdist`.
+
+    Returns
+    -------
+    silhouettes : a number from −1 to 1 for each series. Higher is better.
+
+    Examples
+    --------
     >>> silhouette_samples([[0], [1], [5]], ["a", "a", "b"], "euclidean")
     array([0.8 , 0.75, 0.  ])
     """
@@ -95,7 +107,16 @@ def silhouette_score(
     progress: bool | None = None,
     **params: Any,
 ) -> float:
-    """The mean of `silhouette_samples`. Higher is better."""
+    """Compute the mean silhouette of a clustering.
+
+    Parameters
+    ----------
+    X, labels, metric, n_jobs, progress, params : as in `silhouette_samples`.
+
+    Returns
+    -------
+    score : the mean of the series' silhouettes, from −1 to 1. Higher is better.
+    """
     return float(_tally(X, labels, metric, params, n_jobs, progress).silhouettes().mean())
 
 
@@ -108,11 +129,19 @@ def dunn_index(
     progress: bool | None = None,
     **params: Any,
 ) -> float:
-    """The least distance between two clusters over the largest within one (Dunn, 1974). Higher is better.
+    """Compute Dunn's index: the least distance between two clusters over the largest within one (Dunn, 1974).
 
-    It is 0 if two clusters touch, and otherwise infinite if each holds only duplicates. Arguments are as in
-    `silhouette_samples`.
+    Parameters
+    ----------
+    X, labels, metric, n_jobs, progress, params : as in `silhouette_samples`.
 
+    Returns
+    -------
+    index : a number, of which higher is better. It is 0 if two clusters touch, and otherwise infinite if each holds
+        only duplicates.
+
+    Examples
+    --------
     >>> dunn_index([[0], [1], [5]], [0, 0, 1], "euclidean")
     4.0
     """
@@ -120,10 +149,20 @@ def dunn_index(
 
 
 def matched_confusion(classes: Any, labels: Any) -> pd.DataFrame:
-    """The counts by class (rows) and cluster (columns), ordered so that the diagonal holds as many series as it can.
+    """Count the series by class and cluster, with the best one-to-one match of the two on the diagonal.
 
-    Classes and clusters without a match come last, and so does the noise label −1, which is never matched.
+    Parameters
+    ----------
+    classes : each series' known class.
+    labels : each series' cluster.
 
+    Returns
+    -------
+    counts : a data frame with a row for each class and a column for each cluster. Those without a match come last, and
+        so does the noise label −1, which is never matched.
+
+    Examples
+    --------
     >>> matched_confusion(["run", "run", "walk", "walk"], [1, 1, 1, 0])  # doctest: +NORMALIZE_WHITESPACE
     cluster  1  0
     class

@@ -19,22 +19,22 @@ EVERY = slice(None)
 
 
 class Collection:
-    """Series of any lengths with the same channels. `as_collection` and `read` make one.
+    """Series of any lengths with the same channels. Use `as_collection` or `read` to make one.
 
-    ``X[i]`` or ``X["name"]`` is a (time, channel) array. A slice, positions, names or a mask give a Collection, and so
-    do ``X[:, :100]``, ``X[:, :, [0, 2]]`` and ``X[:, :, "ax"]``, with the names and times that are left.
-    ``numpy.asarray(X)`` is the (series, time, channel) array, if the lengths are equal.
+    ``X[i]`` or ``X["name"]`` is a (time, channel) array. Indexing by a slice, positions, names or a mask gives a
+    Collection, and so do ``X[:, :100]``, ``X[:, :, [0, 2]]`` and ``X[:, :, "ax"]``, with the names and times that are
+    left. If the lengths are equal, ``numpy.asarray(X)`` is the (series, time, channel) array.
 
     Attributes
     ----------
-    values : the rows of all series, one series after another, C-contiguous
-    offsets : series i is ``values[offsets[i]:offsets[i + 1]]``
-    names, channel_names : tuples of text, or None
-    times : a list with each series' times as an array of numbers, datetime64 or timedelta64; or None
-    row_times : the same times in one array, with an entry for each row of `values`; or None
-    time_zone : the zone of times that had one, which are then held in UTC; or None
-    n_filled, n_dropped : the values that `missing=` filled, and the time steps that it dropped, to make this collection
-    keeps_gaps : whether it was made with missing="keep" from series that held NaN, or is a part of such a collection
+    values : the rows of all series, one series after another, as a C-contiguous array.
+    offsets : where each series starts: series i is ``values[offsets[i]:offsets[i + 1]]``.
+    names, channel_names : the names of the series and of the channels, as tuples of text, or None.
+    times : a list with each series' times as an array of numbers, datetime64 or timedelta64, or None.
+    row_times : the same times in one array, with an entry for each row of `values`, or None.
+    time_zone : the zone of times that had one, which are then held in UTC, or None.
+    n_filled, n_dropped : the number of values that `missing=` filled, and of time steps that it dropped.
+    keeps_gaps : whether it was made with missing="keep" from series that held NaN, or is a part of such a collection.
     """
 
     ndim = 3
@@ -89,6 +89,7 @@ class Collection:
 
     @cached_property
     def lengths(self) -> Ints:
+        """The number of time steps in each series."""
         return self.offsets[1:] - self.offsets[:-1]
 
     @property
@@ -102,6 +103,7 @@ class Collection:
 
     @property
     def n_channels(self) -> int:
+        """The number of channels."""
         return self.values.shape[1]
 
     @property

@@ -18,21 +18,30 @@ TIME_KEYS = ("time", "Time", "times", "timestamp", "Timestamp", "timestamps", "d
 
 
 def as_collection(X: Any, *, layout: str | None = None, missing: str = "error", **table_options: Any) -> Collection:
-    """Check series and bring them into the one form that the library computes on.
+    """Check series that are in memory, and convert them to a `Collection`.
+
+    Every function and estimator calls this for you. Call it yourself to pass options, or to convert the data only once.
 
     Parameters
     ----------
-    X : a list or dict of (time, channel) arrays or data frames, where a 1-D array is one channel; a (series, time,
-        channel) array; a 2-D array of one-channel series; a table of pandas, Polars or Arrow; or an array or dataset
-        of xarray. In a plain array, rows of NaN at the end of a series are padding, and are dropped.
-    layout : "channels_first" for aeon's (series, channel, time), or "channels_last". Without it, time comes before the
+    X : the series. They may be a list or dict of (time, channel) arrays or data frames, where a 1-D array is one
+        channel; a (series, time, channel) array; a 2-D array with a one-channel series in each row; a table of pandas,
+        Polars or Arrow; or an array or dataset of xarray. In a plain array, rows of NaN at the end of a series are
+        padding, and are dropped.
+    layout : "channels_first" for aeon's (series, channel, time), or "channels_last". By default time comes before the
         channels, and series with more channels than time steps are refused.
-    missing : what becomes of any other NaN: an "error"; "drop" its time step; "interpolate" linearly; or repeat the
-        "previous" value. The last two take the nearest value at the ends, but a series with times starts once all its
-        channels have. The result counts what was done, in `n_filled` and `n_dropped`. "keep" leaves every NaN as a
-        gap, those at the end of a series too, for the metrics that compute with gaps; all else refuses them.
+    missing : what to do with any other NaN: raise an "error", "drop" its time step, "interpolate" linearly, repeat the
+        "previous" value, or "keep" it. Filling takes the nearest value at the ends, except that a series with times
+        starts once all its channels have a value. "keep" leaves every NaN as a gap, also at the end of a series, for
+        the metrics that compute with gaps; everything else refuses them.
     table_options : for tables, the options of `read`. For xarray, `id`, `time` and `channel` name dimensions.
 
+    Returns
+    -------
+    collection : the `Collection`. Its `n_filled` and `n_dropped` count what `missing` did.
+
+    Examples
+    --------
     >>> as_collection([[1, 2, 3], [4, 5]])
     <Collection: 2 series, length 2 to 3, 1 channel(s)>
     >>> as_collection([[1, np.nan, 3]], missing="interpolate")[0].ravel()

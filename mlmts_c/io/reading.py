@@ -24,7 +24,7 @@ UCR_FILE = re.compile(r"_(TRAIN|TEST)\.tsv(\.\w+)?$")
 
 
 def read(path: str | os.PathLike[str], **options: Any) -> tuple[Collection, Any]:
-    """The series in a file or folder, and their labels.
+    """Read the series in a file or folder, and their labels.
 
     The extension gives the format: .ts; .RData, .rda or .rds; .npy or .npz; or a table in .csv, .tsv, .txt, .xlsx or
     .parquet. A folder has one file for each series, in a subfolder for each class if there are classes. Most files
@@ -33,11 +33,13 @@ def read(path: str | os.PathLike[str], **options: Any) -> tuple[Collection, Any]
 
     Parameters
     ----------
+    path : the file or folder.
     {options}
 
     Returns
     -------
-    The `Collection`, and an array of labels or None.
+    X : the `Collection`.
+    y : an array with each series' label, or None if the file has no labels.
     """
     if not isinstance(path, (str, os.PathLike)):
         raise TypeError(f"read takes the path of a file or folder, not {type(path).__name__}; see as_collection")

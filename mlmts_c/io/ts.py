@@ -190,10 +190,14 @@ def _stamped(contents: Contents, options: ReadOptions) -> Collection:
 
 
 def write_ts(path: str | os.PathLike[str], X: Any, y: Any = None, *, name: str | None = None) -> None:
-    """Save series in the .ts format, which `read`, aeon and sktime read. Every value is kept to the last bit.
+    """Save series in the .ts format, which `read`, aeon and sktime can read. Every value is kept to the last bit.
 
-    `y` holds class labels, or regression targets if it is of floats. The format has no place for the names of
-    series or channels. `name` is the problem's name; by default, the file's.
+    Parameters
+    ----------
+    path : the file to write.
+    X : a collection. The format has no place for the names of series or channels, and times are not written.
+    y : a class label for each series or, if it holds floats, a regression target.
+    name : the problem's name in the header. By default it is the file's name.
     """
     X = as_gapped(X)
     d, tag, ends = X.n_channels, "@classLabel false", ["\n"] * len(X)

@@ -16,9 +16,10 @@ from mlmts_c.measures.invariances import ALL
 class ACF(FeatureMeasure):
     """The Euclidean distance between each channel's autocorrelations.
 
-    D² = Σ_h Σ_j (ρ_j(h) − ρ'_j(h))² for h = 1..max_lag (Galeano and Peña 2000, with equal weights). ρ equals
-    statsmodels' `acf`; it is 0 for a constant channel and at lags that a series is too short for. Unlike "cor", this
-    ignores how the channels depend on one another.
+    D² = Σ_h Σ_j (ρ_j(h) − ρ'_j(h))² for h = 1..max_lag, where ρ_j and ρ'_j are the autocorrelations of channel j in the
+    two series (Galeano and Peña, 2000). All lags have the same weight. ρ equals statsmodels' ``acf``; it is 0 for a
+    constant channel and at lags that a series is too short for. Unlike `cor`, this ignores how the channels depend on
+    one another.
 
     Parameters
     ----------

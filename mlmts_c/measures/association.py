@@ -71,8 +71,11 @@ class Pearson(Association):
 
     D = 1 − (1/d) Σ_k r(x[:, k], y[:, k]), from 0 to 2. For one channel it equals SciPy's "correlation". It is computed
     as the squared distance between the z-normalised series, over 2Td, so small distances keep their digits. A constant
-    channel has r = 1 with another constant channel, and r = 0 with any other. With `weights`, given as in "dtw", the
-    average is a weighted one.
+    channel has r = 1 with another constant channel, and r = 0 with any other.
+
+    Parameters
+    ----------
+    weights : the channels' weights in the average, given as in `dtw`.
     """
 
     peak_copies = Copies(series=1)
@@ -110,8 +113,12 @@ class Pearson(Association):
 class Spearman(Pearson):
     """1 minus Spearman's rank correlation, averaged over channels.
 
-    It is "pearson" on each channel's ranks, where ties share their mean rank. The correlation equals SciPy's
-    `spearmanr`; constant channels and `weights` are as in "pearson".
+    D = 1 − (1/d) Σ_k ρ(x[:, k], y[:, k]), where ρ is Pearson's correlation between the ranks, and tied values share
+    their mean rank. ρ equals SciPy's `spearmanr`. Constant channels are treated as in `pearson`.
+
+    Parameters
+    ----------
+    weights : the channels' weights in the average, given as in `dtw`.
     """
 
     peak_copies = Copies(series=3.5)
@@ -130,9 +137,13 @@ class Spearman(Pearson):
 class Kendall(Association):
     """1 minus Kendall's rank correlation, averaged over channels.
 
-    D = 1 − (1/d) Σ_k τ_b(x[:, k], y[:, k]), where τ_b is the concordant less the discordant pairs of times, over the
-    geometric mean of the two channels' numbers of untied pairs (Kendall 1945). It equals SciPy's `kendalltau` and takes
-    T log T time; constant channels and `weights` are as in "pearson".
+    D = 1 − (1/d) Σ_k τ_b(x[:, k], y[:, k]). τ_b is the number of concordant pairs of times minus the number of
+    discordant ones, divided by the geometric mean of the two channels' numbers of untied pairs (Kendall, 1945). It
+    equals SciPy's `kendalltau`, and takes time in proportion to T log T. Constant channels are treated as in `pearson`.
+
+    Parameters
+    ----------
+    weights : the channels' weights in the average, given as in `dtw`.
     """
 
     peak_copies = Copies(series=1.3)

@@ -35,7 +35,7 @@ class Compression(Measure):
 
     Parameters
     ----------
-    alphabet_size : from 2 to 64.
+    alphabet_size : the number of symbols, from 2 to 64.
     """
 
     alphabet_size: int = 8

@@ -30,13 +30,15 @@ def _cor_positions(d: int, max_lag: int) -> Ints:
 class Cor(FeatureMeasure):
     """The Euclidean distance between auto- and cross-correlations.
 
-    With ρ_ij(h) the correlation of channel i at t + h and channel j at t, the features are ρ_jj(h) for h = 1..max_lag
-    and each channel, then ρ_ij(h) for each pair i < j and h = −max_lag..max_lag: eq. (13) of López-Oriona and Vilar
-    (2023). They equal statsmodels' `acf` and `ccf(adjusted=False)`. A correlation with a constant channel is 0.
+    Let ρ_ij(h) be the correlation between channel i at time t + h and channel j at time t. A series' features f are the
+    autocorrelations ρ_jj(h) for h = 1..max_lag, and then the cross-correlations ρ_ij(h) for each pair i < j and
+    h = −max_lag..max_lag. D = ‖f(x) − f(y)‖, which is eq. (13) of López-Oriona and Vilar (2023).
+
+    The features equal statsmodels' ``acf`` and ``ccf(adjusted=False)``. A correlation with a constant channel is 0.
 
     Parameters
     ----------
-    max_lag : the largest lag, below every length. 0 needs two channels.
+    max_lag : the largest lag. It must be less than the length of every series, and 0 needs at least two channels.
     """
 
     max_lag: int = 1
@@ -77,14 +79,14 @@ class Cor(FeatureMeasure):
 class GCC(FeatureMeasure):
     """The Euclidean distance between generalized cross-correlations, one for each pair of channels.
 
-    g_ij = 1 − (det R_ij / (det R_i det R_j))^(1 / (max_lag + 1)), where R_ij is the correlation matrix of channels i
-    and j at delays 0..max_lag, and R_i and R_j are its one-channel parts (Alonso and Peña 2019; eqs. (15) and (16) of
-    López-Oriona and Vilar 2023). g is 0 for uncorrelated channels or a constant one, and 1 where R_ij is singular.
-    It needs two channels.
+    D = ‖g(x) − g(y)‖. For each pair of channels, g_ij = 1 − (det R_ij / (det R_i det R_j))^(1 / (max_lag + 1)), where
+    R_ij is the correlation matrix of channels i and j at delays 0..max_lag, and R_i and R_j are its one-channel parts
+    (Alonso and Peña 2019; eqs. (15) and (16) of López-Oriona and Vilar 2023). g is 0 for uncorrelated channels or a
+    constant one, and 1 where R_ij is singular. It needs two channels.
 
     Parameters
     ----------
-    max_lag : the order, at least 1 and at most the length less 3.
+    max_lag : the largest delay, from 1 to the length minus 3.
     """
 
     max_lag: int = 1

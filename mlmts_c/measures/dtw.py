@@ -120,36 +120,54 @@ class Warping(Windowed):
 class DTW(Weighted, Warping, Averaging):
     """Dynamic time warping, with one path for all channels.
 
-    By default D = √(min over paths of Σ ‖x_i − y_j‖²), which equals tslearn's and dtaidistance's DTW and is the root
-    of aeon's. With cost="euclidean" it is eq. (8) of López-Oriona and Vilar (2023); adding step_pattern="symmetric2"
-    gives R's dtw package and dtw-python.
+    A warping path matches the times i of x with the times j of y, in order, from the first pair to the last. By default
+    D = √(min over paths of Σ ‖x_i − y_j‖²). This equals the DTW of tslearn and of dtaidistance, and the square root of
+    aeon's.
+
+    With cost="euclidean" it is eq. (8) of López-Oriona and Vilar (2023), the dependent DTW of Shokoohi-Yekta et al.
+    (2017). Adding step_pattern="symmetric2" gives the distance of R's dtw package and of dtw-python.
 
     Parameters
     ----------
-    window : a radius in samples, widened by the difference in length, as in tslearn. aeon's band has another shape
-        for unequal lengths, so with a window and unequal lengths all its elastic distances differ from these.
-    max_slope : the steepest slope of an Itakura parallelogram, widened likewise. It is tslearn's parallelogram for
-        equal lengths only.
-    window_type : instead, one of the R dtw package's windows, which may hold no path: "sakoechiba" or "slantedband"
-        (with `window`), or "itakura".
-    step_pattern : a name in `STEP_PATTERNS`.
-    normalize : divide by the pattern's norm, before any root.
-    open_begin, open_end : free the start or the end of the second series; the first is the query.
-    cost : "sqeuclidean" (with a root at the end), "euclidean", "manhattan", "chebyshev", "cosine",
-        "correlation" (1 − r), "abs_correlation" (1 − |r|), "canberra", or "signed_canberra" (over |x + y|).
-        "haversine" is the great-circle distance in kilometres, on a sphere of radius 6371.0088, between points of two
-        channels: latitude and longitude, in degrees, told apart by their names or else in that order.
-        "circular" is "sqeuclidean" for angles: a difference δ counts as the chord (P/π) sin(πδ/P), where P is `period`.
-    period : the value of a full turn, such as 360, 2π or 24. For "circular" it is required: one number, one for each
-        channel with 0 for those that are no angles, or a dict of the angles by name or position.
-    weights : a number of at least 0 for each channel, or a dict by name or position in which the others have 1. It
-        multiplies the channel's term in the cost, as in Σ_k w_k δ_k² or Σ_k w_k |δ_k|; 0 leaves the channel out.
+    window : the radius of a Sakoe-Chiba band, in samples. The band is widened by the difference in length, as in
+        tslearn, so it always holds a path. The time taken is in proportion to its width.
+    max_slope : the steepest slope of an Itakura parallelogram, which is widened in the same way. If `window` is given
+        too, both apply.
+    window_type : in place of those two, a window of R's dtw package: "sakoechiba" or "slantedband", with `window` as
+        the radius, or "itakura". If it holds no path, the error gives the smallest band that does.
+    step_pattern : the steps that a path may take and their weights, named as in R's dtw package: "symmetric1",
+        "symmetric2", "symmetricP0", "symmetricP05", "symmetricP1" or "symmetricP2"; "asymmetric", alone or with the
+        same four endings; "typeIa" to "typeIVc"; "mori2006"; or "rigid". The first three are the fastest.
+    normalize : whether to divide by the step pattern's normalisation, such as n + m for "symmetric2", before any root
+        is taken. "symmetric1" has none.
+    open_begin, open_end : whether the path may start, or end, at any time of the second series. The first is the query.
+    weights : a number of at least 0 for each channel, or a dict by name or position in which the other channels have 1.
+        A weight multiplies its channel's term in the cost, as in Σ_k w_k δ_k² or Σ_k w_k |δ_k|, so 0 leaves the channel
+        out.
+    cost : the cost of matching two points: "sqeuclidean" (with a root at the end), "euclidean", "manhattan",
+        "chebyshev", "cosine", "correlation" (1 − r), "abs_correlation" (1 − |r|), "canberra", "signed_canberra" (which
+        divides by |x + y|), "haversine" or "circular". The last two are described below.
+    period : the value of a full turn, such as 360, 2π or 24. The cost "circular" requires it, as one number, as one for
+        each channel with 0 for those that are not angles, or as a dict of the angles by name or position.
 
     Notes
     -----
+    An asymmetric step pattern, an open end, "slantedband" and "itakura" make the distance depend on the order of the
+    pair. The query is the first argument of `distance`, `cdist` and `neighbors`, and the earlier series in `pdist`.
+
+    The cost "haversine" is the great-circle distance in kilometres, on a sphere of radius 6371.0088. The series must
+    have two channels, latitude and longitude, in degrees. Names such as lat, lng or GPS_Longitude tell which is which;
+    without names, the latitude comes first. Other names and values out of range are refused. So are values small enough
+    to be radians, unless `period` is given.
+
+    The cost "circular" is "sqeuclidean" for angles. A difference δ counts as the chord (P/π) sin(πδ/P), where P is
+    `period`; this is nearly δ while δ is small. Under these two costs, barycenters are averaged on the sphere or the
+    circle.
+
     With gaps (missing="keep"), a cost is taken over the channels that both points have, and scaled up to all channels.
-    Points with none in common cost nothing, and the path passes them diagonally. The total is then multiplied by n + m
-    over the number of time steps that have some value. This is DTW-AROW (Yurtman, Soenen, Meert and Blockeel, 2023).
+    Points with no channel in common cost nothing, and the path passes them diagonally. The total is then multiplied by
+    n + m over the number of time steps that have some value. This is DTW-AROW (Yurtman, Soenen, Meert and Blockeel,
+    2023). It needs the step pattern "symmetric1", and a cost that is a norm, "haversine" or "circular".
     """
 
     cost: str = "sqeuclidean"
@@ -268,8 +286,14 @@ class DTW(Weighted, Warping, Averaging):
 class IndependentDTW(DTW):
     """Dynamic time warping of each channel by itself, summed over the channels.
 
-    Each term is "dtw" of one channel, root included, with the same parameters; `weights` multiply the terms. With
-    cost="euclidean" it is eq. (6) of López-Oriona and Vilar (2023).
+    D = Σ_k DTW(x[:, k], y[:, k]), where each term is `dtw` of one channel, with its own path and its own root. This is
+    the independent DTW of Shokoohi-Yekta et al. (2017). With cost="euclidean" it is eq. (6) of López-Oriona and Vilar
+    (2023).
+
+    Parameters
+    ----------
+    window, max_slope, window_type, step_pattern, normalize, open_begin, open_end, cost, period : as in `dtw`.
+    weights : the channels' weights, given as in `dtw`. Each multiplies its channel's term in the sum.
     """
 
     name = "dtw_independent"

@@ -24,9 +24,14 @@ _PLAIN_DTW = {"rule": "symmetric1", "cost": "sqeuclidean", "root": True}
 class DerivativeDTW(Weighted, Windowed):
     """DTW between the series' slopes (Keogh and Pazzani, 2001).
 
-    The slope at t is ((x_t − x_{t−1}) + (x_{t+1} − x_{t−1})/2)/2, and the first and last times take their neighbour's,
-    as published. aeon drops those two times instead, and takes no root. `window`, `max_slope`, `weights` and gaps
-    are as in "dtw"; a slope is missing if one of its three values is.
+    D = DTW(x′, y′), where DTW is the metric `dtw` and the slope at time t is
+    x′_t = ((x_t − x_{t−1}) + (x_{t+1} − x_{t−1})/2)/2. The first and last times take their neighbour's slope, as
+    published. aeon drops those two times instead, and takes no root. With gaps, a slope is missing if one of its three
+    values is.
+
+    Parameters
+    ----------
+    window, max_slope, weights : as in `dtw`.
     """
 
     peak_copies = Copies(series=3)
@@ -59,8 +64,13 @@ class DerivativeDTW(Weighted, Windowed):
 class WeightedDTW(Weighted, Averaging):
     """DTW whose costs grow with the difference in time (Jeong, Jeong and Omitaomu, 2011).
 
-    D = √(min over paths of Σ w(|i − j|) ‖x_i − y_j‖²), with w(k) = 1/(1 + exp(−g (k − L/2))) and L the longer length:
-    the root of aeon's. `window`, `max_slope`, the channels' `weights` and gaps are as in "dtw".
+    D = √(min over paths of Σ w(|i − j|) ‖x_i − y_j‖²), where w(k) = 1/(1 + exp(−g (k − L/2))) and L is the longer
+    length. It is the square root of aeon's `wdtw_distance`. Gaps are treated as in `dtw`.
+
+    Parameters
+    ----------
+    window, max_slope, weights : as in `dtw`. These weights are those of the channels.
+    g : how steeply w rises with the difference in time. With 0, all matches have the same weight.
     """
 
     g: float = 0.05
@@ -100,7 +110,7 @@ class AmercedDTW(Weighted, Averaging):
 
     Parameters
     ----------
-    window, max_slope, weights : as in "dtw".
+    window, max_slope, weights : as in `dtw`.
     warp_penalty : ω, in the data's unit squared. By default it is Σ s_j², where s_j is the median of the fitted series'
         standard deviations in channel j. For one z-normalised channel that is 1, as in aeon.
     """
@@ -138,9 +148,15 @@ class AmercedDTW(Weighted, Averaging):
 class FastDTW(Weighted, Elastic):
     """An upper bound on DTW in linear time (Salvador and Chan, 2007).
 
-    The path is found at half the resolution, recursively, and refined within `radius` coarse cells of it. It pays
-    only on long series: see "Choosing a metric" for its error and the length from which it beats the exact "dtw".
-    `weights` are as in "dtw".
+    D = √(Σ ‖x_i − y_j‖²) along a path that is found at half the resolution, recursively, and then refined. That path
+    may not be the best one, so D is never below `dtw`. It saves time only on long series: the manual's page "Choosing a
+    metric" gives its error, and the length from which it is faster than the exact distance.
+
+    Parameters
+    ----------
+    weights : as in `dtw`.
+    radius : how far the refined path may leave the coarse one, in coarse cells. A larger radius is slower and more
+        exact.
     """
 
     radius: int = 10

@@ -26,15 +26,15 @@ def _orthogonal_wavelets() -> tuple[str, ...]:
 class DWT(FeatureMeasure):
     """The Euclidean distance between each channel's wavelet approximation coefficients.
 
-    The features are `pywt.wavedec(channel, wavelet, mode="zero", level=level)[0]` (Chan and Fu 1999). That transform is
-    orthogonal at any length, so D shrinks as the level grows, from the Euclidean norm of the whole difference
-    ("minkowski") at level 0.
+    D = ‖f(x) − f(y)‖, where the features f of each channel are `pywt.wavedec(channel, wavelet, mode="zero",
+    level=level)[0]` (Chan and Fu 1999). That transform is orthogonal at any length, so D shrinks as the level grows,
+    from the Euclidean norm of the whole difference ("minkowski") at level 0.
 
     Parameters
     ----------
     wavelet : PyWavelets' name of an orthogonal wavelet: "haar", "db4", "sym8", "coif2" and so on.
-    level : how many times the resolution is halved, at most ⌈log₂ T⌉. By default, as often as leaves 16 or more of
-        the T samples.
+    level : how many times the resolution is halved, at most ⌈log₂ T⌉. By default, as often as leaves 16 or more of the
+        T samples.
     """
 
     wavelet: str = "haar"

@@ -81,15 +81,16 @@ class _Thresholded(Weighted, Windowed):
 class LCSS(_Thresholded):
     """The share of points outside the longest common subsequence (Vlachos, Kollios and Gunopulos, 2002).
 
-    D = (n + m − 2L)/(n + m), where L counts the matched pairs, each within `epsilon`. Given the same epsilon, for equal
-    lengths it equals aeon's `lcss_distance` and 1 minus tslearn's `lcss`.
+    D = (n + m − 2L)/(n + m), where L is the largest number of pairs of points that can be matched in order, each pair
+    within `epsilon`. Given the same epsilon, for equal lengths it equals aeon's `lcss_distance` and 1 minus tslearn's
+    `lcss`.
 
     Parameters
     ----------
-    window, max_slope, weights : as in "dtw".
-    epsilon : the threshold, in the data's unit. By default it is half the median radius of the fitted series. A series'
-        radius is the upper quartile of its points' nonzero distances from its channel-wise median. If all are
-        constant, they match only where they are equal.
+    window, max_slope, weights : as in `dtw`.
+    epsilon : the largest Euclidean distance at which two points match, in the data's unit. By default it is half the
+        median radius of the fitted series. A series' radius is the upper quartile of its points' nonzero distances from
+        its channel-wise median. If all are constant, they match only where they are equal.
     """
 
     name = "lcss"
@@ -101,13 +102,14 @@ class LCSS(_Thresholded):
 class EDR(_Thresholded):
     """Edit distance on real sequences (Chen, Özsu and Oria, 2005), as a share of the longer length.
 
-    It counts the insertions, deletions and substitutions that bring every point within `epsilon` of its partner. Given
-    the same epsilon, it equals aeon 1.7's `edr_distance`.
+    D = E / max(n, m), where E is the least number of insertions, deletions and substitutions that bring every point
+    within `epsilon` of its partner. Given the same epsilon, it equals aeon 1.7's `edr_distance`, except that aeon does
+    not match points that are exactly epsilon apart.
 
     Parameters
     ----------
-    window, max_slope, weights : as in "dtw".
-    epsilon : as in "lcss".
+    window, max_slope, weights : as in `dtw`.
+    epsilon : as in `lcss`.
     """
 
     name = "edr"
@@ -119,14 +121,14 @@ class EDR(_Thresholded):
 class ERP(Weighted, Averaging):
     """Edit distance with real penalty (Chen and Ng, 2004).
 
-    A match costs ‖x_i − y_j‖, and a point left out costs its distance from `g`. Given the same g, it equals aeon 1.7's
-    `erp_distance`.
+    D = min over alignments of Σ ‖x_i − y_j‖ + Σ ‖z − g‖. The first sum is over the matched pairs, and the second over
+    the points z of either series that are left unmatched. Given the same g, it equals aeon 1.7's `erp_distance`.
 
     Parameters
     ----------
-    window, max_slope, weights : as in "dtw".
-    g : a number, or one for each channel. None is each channel's mean over the fitted series, which suits series
-        that lie far from 0.
+    window, max_slope, weights : as in `dtw`.
+    g : the value that an unmatched point is compared with: a number, or one for each channel. The default, 0, is the
+        authors'. None takes each channel's mean over the fitted series, which suits series that lie far from 0.
     """
 
     g: float | tuple[float, ...] | None = 0.0
@@ -176,15 +178,17 @@ class ERP(Weighted, Averaging):
 class MSM(Weighted, Averaging):
     """Move-split-merge (Stefan, Athitsos and Das, 2013), summed over the channels.
 
-    A move costs the change in value, and a split or a merge costs `c`. Given the same c, it equals aeon's
-    `msm_distance` with independent=True.
+    D = Σ_k MSM(x[:, k], y[:, k]), where MSM is the least total cost of the edits that turn one channel into the other.
+    A move changes a value, and costs the size of the change. A split repeats a value and a merge joins two equal ones;
+    each costs `c`. Given the same c, it equals aeon's `msm_distance` with independent=True.
 
     Parameters
     ----------
-    window, max_slope : as in "dtw".
-    weights : given as in "dtw"; each multiplies its channel's values, before `c` is fitted or applied.
-    c : in the data's unit. By default it is the root mean square over the channels of s_j, the median of the fitted
-        series' standard deviations in channel j. For z-normalised series that is 1, the usual value.
+    window, max_slope : as in `dtw`.
+    weights : given as in `dtw`; each multiplies its channel's values, before `c` is fitted or applied.
+    c : the cost of a split or a merge, in the data's unit. By default it is the root mean square over the channels of
+        s_j, the median of the fitted series' standard deviations in channel j. For z-normalised series that is 1, the
+        usual value.
     """
 
     c: float | None = None
@@ -224,14 +228,19 @@ class MSM(Weighted, Averaging):
 class TWE(Weighted, Averaging):
     """Time warp edit distance (Marteau, 2009), with stiffness `nu` and a penalty `lmbda` for each deletion.
 
+    D is the least total cost of the matches and deletions that align the two series:
+
+        matching x_i with y_j    ‖x_i − y_j‖ + ‖x_{i−1} − y_{j−1}‖ + 2ν|i − j|
+        deleting x_i             ‖x_i − x_{i−1}‖ + ν + λ, and likewise for y_j
+
     Times are the sample numbers, and each series is preceded by a zero. Given the same nu and lmbda, it equals aeon's
     `twe_distance`.
 
     Parameters
     ----------
-    window, max_slope, weights : as in "dtw".
-    nu, lmbda : in the data's unit. By default they are 0.001 and 1 times √(Σ s_j²), where s_j is the median of the
-        fitted series' standard deviations in channel j. For one z-normalised channel those are the usual values.
+    window, max_slope, weights : as in `dtw`.
+    nu, lmbda : ν and λ, in the data's unit. By default they are 0.001 and 1 times √(Σ s_j²), where s_j is the median of
+        the fitted series' standard deviations in channel j. For one z-normalised channel those are the usual values.
     """
 
     nu: float | None = None

@@ -40,10 +40,10 @@ TIE_BREAK = 1e-8  # the weight of the collection's covariance, beside a series' 
 class Eros(Measure):
     """The angles between two series' principal directions, weighted by the collection's eigenvalues.
 
-    D = √(2 − 2 Σ_k w_k |u_k · v_k|), where u_k and v_k are the k-th eigenvectors of the two channel covariances: eqs.
-    (32) to (34) of López-Oriona and Vilar (2023). The weights w sum to 1 and come from
-    the k-th eigenvalues of all the series that the metric is fitted to. Where a series has a repeated eigenvalue, as it
-    does if it has more channels than rows, the collection's mean covariance chooses its directions there.
+    D = √(2 − 2 Σ_k w_k |u_k · v_k|), where u_k and v_k are the k-th eigenvectors of the two channel covariances (Yang
+    and Shahabi, 2004; eqs. (32) to (34) of López-Oriona and Vilar, 2023). The weights w sum to 1 and come from the k-th
+    eigenvalues of all the series that the metric is fitted to. Where a series has a repeated eigenvalue, as it does if
+    it has more channels than rows, the collection's mean covariance chooses its directions there.
 
     It needs two channels, and a wholly constant series is an error. So is a collection that has no directions to tell
     apart: whitened series, or two z-normalised channels whose correlation has the same sign in every series.
@@ -54,6 +54,8 @@ class Eros(Measure):
     normalization : first divide each series' eigenvalues by their sum.
     cor : use correlations in place of covariances. Two channels then show only their correlation's sign: 0 or √2.
 
+    Examples
+    --------
     >>> from mlmts_c import distance
     >>> round(distance([[0, 1], [1, 3], [3, 4], [2, 0]], [[1, 0], [0, 1], [2, 4], [5, 2]], "eros"), 7)
     0.6269944

@@ -32,13 +32,13 @@ def sum_of_norms(a: Any, b: Any, out: Any, upper: bool, reduce: Callable[..., No
 class Euclidean(Weighted):
     """The sum over channels of the Euclidean distance.
 
-    D = Σ_k ‖x[:, k] − y[:, k]‖, eq. (1) of López-Oriona and Vilar (2023). For several channels this is not the norm
-    of the whole difference, which aeon calls Euclidean: that is "minkowski" with p=2. With gaps (missing="keep"), each
-    channel's term is scikit-learn's `nan_euclidean_distances`.
+    D = Σ_k ‖x[:, k] − y[:, k]‖, which is eq. (1) of López-Oriona and Vilar (2023). For several channels this is not the
+    norm of the whole difference, which aeon calls Euclidean: that is `minkowski` with p=2. With gaps (missing="keep"),
+    each channel's term is scikit-learn's `nan_euclidean_distances`.
 
     Parameters
     ----------
-    weights : given as in "dtw"; each multiplies its channel's term.
+    weights : the channels' weights, given as in `dtw`. Each multiplies its channel's term in the sum.
     """
 
     name = "euclidean"

@@ -15,15 +15,17 @@ from mlmts_c.measures.weights import Weighted
 class Frechet(Weighted, Windowed):
     """The sum over channels of the discrete Fréchet distance.
 
-    For one channel it is the least, over paths, of the largest |x_i − y_j| on the path: eqs. (3) and (4) of
-    López-Oriona and Vilar (2023). tslearn's `frechet` equals it for one channel.
+    D = Σ_k min over paths of max |x[i, k] − y[j, k]|, where the maximum is over the pairs of times (i, j) on a warping
+    path, and each channel has its own path. These are eqs. (3) and (4) of López-Oriona and Vilar (2023). For one
+    channel it equals tslearn's `frechet`.
 
     Parameters
     ----------
-    window, max_slope : as in "dtw".
-    time_scale : τ; the cost becomes √(τ²(i − j)² + (x_i − y_j)²). R's default is 0.1.
-    combine : "max", or "sum" to add the costs along the path.
-    weights : given as in "dtw"; each multiplies its channel's differences.
+    window, max_slope : limits on the warping, as in `dtw`.
+    weights : the channels' weights, given as in `dtw`. Each multiplies its channel's differences.
+    time_scale : τ, which makes differences in time count too: the cost of a pair becomes √(τ²(i − j)² + (x_i − y_j)²).
+        R's default is 0.1.
+    combine : "max" takes the largest cost on the path, and "sum" adds the costs.
     """
 
     time_scale: float = 0.0

@@ -38,24 +38,27 @@ def statistics(X: Collection, window: int, period: int, **settings: Any) -> Floa
 class HWL(StandardizedFeatures):
     """The Euclidean distance between standardised features of trend, season, predictability and change.
 
-    Each channel gives 15 features, or 18 with a period: its mean, variance and first autocorrelation; the strength,
-    linearity and curvature of its trend (Friedman's super smoother, or STL with a period); the entropy of its Burg
-    spectrum; its lumpiness and spikiness; its largest shifts in level, variance and distribution between adjacent
-    windows; its longest flat spot; and its median crossings. docs/feature-sets.md defines each. A feature that a
-    constant or short channel does not have is 0. Series may have any lengths from 2, or from 2 `period` + 1.
+    D = ‖f(x) − f(y)‖, where f holds the features of all channels. Each channel gives 15 features, or 18 with a period:
+    its mean, variance and first autocorrelation; the strength, linearity and curvature of its trend (Friedman's super
+    smoother, or STL with a period); the entropy of its Burg spectrum; its lumpiness and spikiness; its largest shifts
+    in level, variance and distribution between adjacent windows; its longest flat spot; and its median crossings. The
+    manual's page "Feature sets" defines each. A feature that a constant or short channel does not have is 0. Series may
+    have any lengths from 2, or from 2 `period` + 1.
 
     Parameters
     ----------
-    period : the samples in a season, at least 2. None is no season.
-    window : the width of the windows and blocks, at least 2. None is the period, or else 10.
-    standardize : give each feature mean 0 and variance 1 over the fitted collection; otherwise one or two features
-        make up most of the distance. A fit to two series cannot do that, and is refused: compare a single pair
-        through a `FittedMetric`, or with False, the plain norm of the mlmts paper.
+    period : the samples in a season, at least 2. None means that there is no season.
+    window : the width of the windows and blocks, at least 2. By default it is the period, or 10 without one.
+    standardize : give each feature mean 0 and variance 1 over the fitted collection; otherwise one or two features make
+        up most of the distance. A fit to two series cannot do that, and is refused: compare a single pair through a
+        `FittedMetric`, or with False, the plain norm of the mlmts paper.
 
     Hyndman, Wang and Laptev (2015), "Large-scale unusual time series detection". The features are those of R's
     tsfeatures, except that the first Kullback-Leibler divergence does not count as a jump from 0, and that neither
     rounding nor the unit decides any of them.
 
+    Examples
+    --------
     >>> from mlmts_c import features
     >>> step = [0.0] * 30 + [1.0] * 30
     >>> features([step], "hwl")[0, [0, 9, 12]].tolist()  # mean, level shift, crossings

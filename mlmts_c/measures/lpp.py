@@ -24,18 +24,20 @@ RANK_TOLERANCE = 1e-7
 class LPP(FeatureMeasure):
     """The Euclidean distance between locality preserving projections of the series' leading eigenpairs.
 
-    A series is described by a vector φ of length 2d from the eigenpairs (λ, v) of its channel covariance, under the
-    sign rule. Each series of the collection is joined to its nearest others, ties included, with the weight
-    S_ij = exp(−‖φ_i − φ_j‖²/t). With Δ the diagonal matrix of row sums, the directions a solve
-    Φᵀ(Δ − S)Φa = γΦᵀΔΦa, scaled to aᵀΦᵀΔΦa = 1, within the numerical rank of Φ. The features are φ·a by increasing γ:
-    eqs. (40) to (42) of López-Oriona and Vilar (2023). It needs two channels, and a wholly constant series is an
-    error. To keep all directions it needs more than 2d different series, for with fewer the distances say nothing of
-    the φ. Fitting takes time in proportion to n².
+    A series is described by a vector φ of length 2d from the eigenpairs (λ, v) of its channel covariance, where each
+    eigenvector has its largest entry positive. Each series of the collection is joined to its nearest others, ties
+    included, with the weight S_ij = exp(−‖φ_i − φ_j‖²/t). With Δ the diagonal matrix of row sums, the directions a
+    solve Φᵀ(Δ − S)Φa = γΦᵀΔΦa, scaled to aᵀΦᵀΔΦa = 1, within the numerical rank of Φ. The features f are φ·a in order
+    of increasing γ, and D = ‖f(x) − f(y)‖ (Weng and Shen, 2008; eqs. (40) to (42) of López-Oriona and Vilar, 2023).
+
+    It needs two channels, and a wholly constant series is an error. To keep all directions it needs more than 2d
+    different series, for with fewer the distances say nothing of the φ. Fitting takes time in proportion to the square
+    of the number of series.
 
     Parameters
     ----------
     approach : 1 for φ = (v₁, λ/‖λ‖); 2 for φ = (λ₁v₁, λ₂v₂)/Σλ.
-    n_neighbors : the nearest other series, or all of them if there are fewer.
+    n_neighbors : how many of the nearest other series each is joined to, or all of them if there are fewer.
     t : the width of the heat kernel.
     n_components : the directions to keep, or as many as there are. With all of them, the default, D is merely a
         Mahalanobis distance between the φ; the first few are what preserves locality, and often separate better.

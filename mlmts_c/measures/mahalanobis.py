@@ -86,10 +86,12 @@ class _OwnCovariances(Measure):
 class Mahalanobis(_OwnCovariances):
     """The Mahalanobis distance between the series' means, averaged over their two covariances.
 
-    D = (√(δ C_x⁻¹ δᵀ) + √(δ C_y⁻¹ δᵀ))/2 for the difference δ of the means: eqs. (10) and (11) of López-Oriona and
-    Vilar (2023). Where a covariance is singular, its term leaves out the constant channels and takes the pseudo-inverse
-    of the others' correlations, so the channels' units never matter. Two different constant series are an error, and
-    so is a collection whose series all have the same mean, as z-normalised ones do.
+    D = (√(δ C_x⁻¹ δᵀ) + √(δ C_y⁻¹ δᵀ))/2, where δ is the difference between the two series' means and C_x and C_y are
+    their channel covariances (Singhal and Seborg, 2005; eqs. (10) and (11) of López-Oriona and Vilar, 2023).
+
+    Where a covariance is singular, its term leaves out the constant channels and takes the pseudo-inverse of the
+    others' correlations, so the channels' units never matter. Two different constant series are an error, and so is a
+    collection whose series all have the same mean, as z-normalised ones do.
     """
 
     peak_copies = Copies(matrices=1, thread_matrices=7)
@@ -129,12 +131,13 @@ class Mahalanobis(_OwnCovariances):
 class MahalanobisDTW(_OwnCovariances, Warping):
     """DTW with a squared Mahalanobis distance as its local cost.
 
-    The cost of a difference δ is δ Q δᵀ with Q = (C_x⁻¹ + C_y⁻¹)/2, and no root is taken: eq. (12) of López-Oriona and
-    Vilar (2023). The path's parameters are those of "dtw". Singular covariances and constant series are treated as in
-    "mahalanobis".
+    D = min over paths of Σ δ Q δᵀ, with δ = x_i − y_j and Q = (C_x⁻¹ + C_y⁻¹)/2, where C_x and C_y are the two series'
+    channel covariances. No root is taken. This is eq. (12) of López-Oriona and Vilar (2023), after Mei, Liu, Wang and
+    Gao, who learn Q instead. Singular covariances and constant series are treated as in `mahalanobis`.
 
     Parameters
     ----------
+    window, max_slope, window_type, step_pattern, normalize, open_begin, open_end : as in `dtw`.
     M : a covariance matrix to use for all series, so that Q = M⁻¹.
     inverse : False uses the covariances themselves in place of their inverses, as R does.
     """

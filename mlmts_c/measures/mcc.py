@@ -22,9 +22,9 @@ from mlmts_c.measures.invariances import ALL
 class MCC(FeatureMeasure):
     """The Frobenius distance between matrices of maximal cross-correlations.
 
-    Θ_ij is the largest |ρ_ij(h)| over h = −max_lag..max_lag, and D = ‖Θ(x) − Θ(y)‖: eq. (51) of López-Oriona and
-    Vilar (2023). The features are all d² entries of Θ. Its diagonal is 1, and a constant channel's other entries are
-    0. It needs two channels.
+    For channels i and j, Θ_ij is the largest absolute cross-correlation |ρ_ij(h)| over the lags h = −max_lag..max_lag,
+    and D = ‖Θ(x) − Θ(y)‖ (Egri et al., 2017; eq. (51) of López-Oriona and Vilar, 2023). The features are all d² entries
+    of Θ. Its diagonal is 1, and a constant channel's other entries are 0. It needs two channels.
 
     Parameters
     ----------

@@ -72,8 +72,8 @@ class Norm(Weighted):
 class Minkowski(Norm):
     """The p-norm of the whole difference.
 
-    D = (Σ_t Σ_k |x[t, k] − y[t, k]|^p)^(1/p). It equals SciPy's on the flattened series, and aeon's; with p = 2 it is
-    aeon's Euclidean distance. No power overflows or underflows, however large p is.
+    D = (Σ_t Σ_k |x[t, k] − y[t, k]|^p)^(1/p). It equals SciPy's Minkowski distance on the flattened series, and aeon's.
+    With p = 2 it is aeon's Euclidean distance. No power overflows or underflows, however large p is.
 
     With gaps (missing="keep"), the sum is over the values that both series have, and is scaled up to all of them. With
     p = 2 that is scikit-learn's `nan_euclidean_distances` on the flattened series.
@@ -81,7 +81,7 @@ class Minkowski(Norm):
     Parameters
     ----------
     p : any number from 1 to infinity.
-    weights : given as in "dtw"; each multiplies its channel's terms, as SciPy's `w` does.
+    weights : the channels' weights, given as in `dtw`. Each multiplies its channel's terms, as SciPy's `w` does.
     """
 
     p: float = 2.0
@@ -97,8 +97,12 @@ class Minkowski(Norm):
 class Manhattan(Norm):
     """The sum of absolute differences.
 
-    D = Σ_t Σ_k |x[t, k] − y[t, k]|. It equals SciPy's cityblock on the flattened series, and aeon's manhattan.
-    `weights` and gaps are as in "minkowski".
+    D = Σ_t Σ_k |x[t, k] − y[t, k]|. It equals SciPy's cityblock on the flattened series, and aeon's manhattan. Gaps are
+    treated as in `minkowski`.
+
+    Parameters
+    ----------
+    weights : the channels' weights, given as in `dtw`. Each multiplies its channel's terms.
     """
 
     p = 1.0
@@ -109,8 +113,12 @@ class Manhattan(Norm):
 class Chebyshev(Norm):
     """The largest absolute difference.
 
-    D = max_t max_k |x[t, k] − y[t, k]|. It equals SciPy's on the flattened series. Gaps are passed over, and
-    `weights`, given as in "dtw", multiply the differences.
+    D = max_t max_k |x[t, k] − y[t, k]|. It equals SciPy's Chebyshev distance on the flattened series. With gaps, it is
+    the largest difference among the values that both series have.
+
+    Parameters
+    ----------
+    weights : the channels' weights, given as in `dtw`. Each multiplies its channel's differences.
     """
 
     p = math.inf

@@ -38,20 +38,21 @@ def usual_level(length: int) -> int:
 class MODWT(ChannelUnits):
     """The Euclidean distance between wavelet variances and wavelet correlations.
 
-    With W the coefficients of the maximal overlap discrete wavelet transform at one level, less those that need a
-    boundary rule, ν_ij is the mean of W_i W_j. Each level gives the variances ν_jj, then ν_ij / √(ν_ii ν_jj) for each
-    pair (D'Urso and Maharaj 2012; eqs. (19) and (20) of López-Oriona and Vilar 2023). W equals PyWavelets'
-    `swt(norm=True)` away from the ends. A constant channel gives zeros.
+    Let W be the coefficients of the maximal overlap discrete wavelet transform (MODWT) at one level, without those that
+    need a boundary rule, and let ν_ij be the mean of W_i W_j for channels i and j. A series' features f are, for each
+    level, the variances ν_jj and then the correlations ν_ij / √(ν_ii ν_jj). D = ‖f(x) − f(y)‖ (D'Urso and Maharaj 2012;
+    eqs. (19) and (20) of López-Oriona and Vilar 2023). W equals PyWavelets' `swt(norm=True)` away from the ends. A
+    constant channel gives zeros.
 
     Parameters
     ----------
-    wavelet : haar, d4, d6, d8, d16, la8, la16, la20, bl14, bl20, fk4, fk6, fk8, fk14, fk22, mb4, mb8, mb16, mb24,
-        bs3.1 or w4: the names and coefficients of R's waveslim.
-    level : the number of levels. A filter of L taps needs a length above (2^level − 1)(L − 1). By default it is
-        ⌊ln T⌋ − 1 for the shortest fitted series, at least 1, and no more than fits.
-    standardize : for distances, measure each channel in the median of the fitted series' standard deviations. False is
-        the paper's plain norm, in which variances drown the correlations if the values are large and vanish if small.
-        `features` are in the data's units either way.
+    wavelet : haar, d4, d6, d8, d16, la8, la16, la20, bl14, bl20, fk4, fk6, fk8, fk14, fk22, mb4, mb8, mb16, mb24, bs3.1
+        or w4: the names and coefficients of R's waveslim.
+    level : the number of levels. A filter of L taps needs a length above (2^level − 1)(L − 1). By default it is ⌊ln
+        T⌋ − 1 for the shortest fitted series, at least 1, and no more than fits.
+    standardize : whether distances first divide each channel by the median of its standard deviations in the fitted
+        series. False gives the paper's distance, in which the variances outweigh the correlations if the values are
+        large, and vanish if they are small. `features` are in the data's units either way.
     """
 
     wavelet: str = "d4"

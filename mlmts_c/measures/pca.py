@@ -25,15 +25,18 @@ class PCASimilarity(Measure):
     """1 minus the similarity of two series' leading principal components, weighted by their variances.
 
     D = 1 − Σ_pq λ_p μ_q (u_p · v_q)² / Σ_p λ_p μ_p, over the first k eigenpairs (λ, u) and (μ, v) of the two channel
-    covariances: eqs. (35) and (36) of López-Oriona and Vilar (2023). It lies in
-    [0, 1] and ignores each series' scale. It needs two channels. A wholly constant series is an error, and so is a
-    collection of whitened series.
+    covariances (Singhal and Seborg, 2005; eqs. (35) and (36) of López-Oriona and Vilar, 2023). It lies in [0, 1] and
+    ignores each series' scale. It needs two channels. A wholly constant series is an error, and so is a collection of
+    whitened series.
 
     Parameters
     ----------
-    n_components : a fixed k. By default a pair takes the smallest k that reaches `var_rate` in both series.
-    var_rate : that share of a series' variance.
+    n_components : the number k of components. By default a pair takes the smallest k that reaches `var_rate` in both
+        series.
+    var_rate : the share of a series' variance that the components must explain.
 
+    Examples
+    --------
     >>> from mlmts_c import distance
     >>> round(distance([[0, 1], [1, 3], [3, 4], [2, 0]], [[1, 0], [0, 1], [2, 4], [5, 2]], "pca", n_components=1), 7)
     0.3544857

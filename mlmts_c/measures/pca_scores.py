@@ -17,15 +17,18 @@ from mlmts_c.measures.projection import Projection, as_rows, coordinates, share_
 class PCAScores(Projection):
     """The Euclidean distance between whole series' scores on the collection's leading principal components.
 
-    A series is one point with T·d coordinates. Its scores equal those of scikit-learn's `PCA` on the flattened series,
-    up to the sign of each component. The distance is at most "minkowski" with p=2, and equals it within the fitted
-    collection when all components are kept.
+    Each series is taken as one point with T·d coordinates, and D = ‖Vᵀ(x − y)‖, where V holds the leading principal
+    components of the collection. The scores equal those of scikit-learn's `PCA` on the flattened series, up to the sign
+    of each component. The distance is at most "minkowski" with p=2, and equals it within the fitted collection when all
+    components are kept.
 
     Parameters
     ----------
     n_components : how many to keep, or as many as the collection has. By default, enough to reach `var_rate`.
-    var_rate : that share of the variance.
+    var_rate : the share of the variance that the components must explain.
 
+    Examples
+    --------
     >>> from mlmts_c import features
     >>> features([[0, 0], [3, 4], [6, 8]], "pca_scores").round(12).tolist()
     [[-5.0], [0.0], [5.0]]

@@ -22,14 +22,17 @@ from mlmts_c.measures.second_moments import SquaredUnits
 class PPCA(SquaredUnits):
     """The Frobenius distance between the mean covariances of the series' segments.
 
-    Row t of T (from 1) belongs to segment ⌈tw/T⌉. Σ is the plain mean of the w segments' covariances, each about its
-    own mean, and D = ‖Σ − Σ′‖: eq. (43) of López-Oriona and Vilar (2023). The features are
-    the d² entries of Σ; `ppca_reduce` gives the series projected on its eigenvectors.
+    Each series is cut into w segments: row t, counted from 1, belongs to segment ⌈tw/T⌉. Σ is the plain mean of the w
+    segments' covariances, each about its own mean, and D = ‖Σ(x) − Σ(y)‖ (Wan, Li, Zhang and Wu, 2022; eq. (43) of
+    López-Oriona and Vilar, 2023). The features are the d² entries of Σ; `ppca_reduce` gives the series projected on its
+    eigenvectors.
 
     Parameters
     ----------
     w : the number of segments, each of which needs two rows.
 
+    Examples
+    --------
     >>> from mlmts_c import distance
     >>> round(distance([[0, 1], [1, 3], [3, 4], [2, 0]], [[1, 0], [0, 1], [2, 4], [5, 2]], "ppca"), 6)
     6.259992

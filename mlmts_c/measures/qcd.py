@@ -51,13 +51,15 @@ class QCD(FeatureMeasure):
 
     Each channel j and level τ gives the indicator series 1{rank(x[t, j]) / T ≤ τ}, with average ranks for ties. G_ab(k)
     is the cross-periodogram of two of them, averaged under a kernel around the Fourier frequency 2πk/T and without
-    frequency 0: eq. (24) of López-Oriona and Vilar (2023). The features are the real and then the imaginary parts of G,
-    by b, a and k, where a and b run over levels and, within a level, channels. They see nonlinear dependence at all
-    lags, and an increasing transformation of a channel leaves them as they are.
+    frequency 0. D = ‖G(x) − G(y)‖ (López-Oriona and Vilar, 2021). It is eq. (24) of their 2023 paper.
+
+    The features are the real and then the imaginary parts of G, by b, a and k, where a and b run over levels and,
+    within a level, channels. They see nonlinear dependence at all lags, and an increasing transformation of a channel
+    leaves them as they are.
 
     Parameters
     ----------
-    levels : the probabilities τ.
+    levels : the probabilities τ of the quantiles.
     freq : frequencies in radians, each moved to the nearest Fourier frequency in [0, π]; by default, all of those.
     kernel : "flat", "epanechnikov", "order4", "order6", "daniell" or "parzen", which are W0, W1, W2, W3, WDaniell and
         WParzen in R's quantspec.

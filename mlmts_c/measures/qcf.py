@@ -55,15 +55,17 @@ def _quantiles(ordered: Floats, lengths: Ints, levels: tuple[float, ...]) -> Flo
 class QCF(FeatureMeasure):
     """The Euclidean distance between quantile cross-covariances.
 
-    γ_ij(l, τ, τ') is the sample covariance of 1{x[t, i] ≤ q_i(τ)} and 1{x[t + l, j] ≤ q_j(τ')}, where q is the type 7
-    sample quantile: eq. (22) of López-Oriona and Vilar (2023). The features run over i, j, τ, τ' and l = 1..max_lag,
-    and then, at lag 0, over i > j, τ and τ'. They see nonlinear dependence, and an increasing transformation of a
-    channel leaves them as they are.
+    D = ‖γ(x) − γ(y)‖. The feature γ_ij(l, τ, τ') is the sample covariance of 1{x[t, i] ≤ q_i(τ)} and 1{x[t + l, j] ≤
+    q_j(τ')}, where q is the type 7 sample quantile. This is eq. (22) of López-Oriona and Vilar (2023), which extends
+    Lafuente-Rego and Vilar (2016) to several channels.
+
+    The features run over i, j, τ, τ' and l = 1..max_lag, and then, at lag 0, over i > j, τ and τ'. They see nonlinear
+    dependence, and an increasing transformation of a channel leaves them as they are.
 
     Parameters
     ----------
-    levels : the probabilities τ.
-    max_lag : the largest lag, at most the length less 2. 0 needs two channels.
+    levels : the probabilities τ of the quantiles.
+    max_lag : the largest lag, at most the length minus 2. 0 needs two channels.
     """
 
     levels: tuple[float, ...] = (0.1, 0.5, 0.9)

@@ -152,8 +152,16 @@ def get_feature_measure(metric: Metric, /, **params: Any) -> FeatureMeasure:
 
 
 def metrics() -> dict[str, MetricInfo]:
-    """Every metric's name, with its properties and its parameters' defaults.
+    """List every metric, with its properties and the defaults of its parameters.
 
+    Returns
+    -------
+    metrics : a dict from each name to a record with the attributes `summary`, `parameters`, `symmetric`,
+        `unequal_lengths`, `fitted`, `has_features`, `has_float32`, `takes_gaps`, `invariances` and `degree`. They
+        describe the metric under its default parameters; the manual's page "Choosing a metric" defines them.
+
+    Examples
+    --------
     >>> metrics()["dtw"].unequal_lengths
     True
     >>> metrics()["dtw"].invariances

@@ -40,8 +40,9 @@ class SAX(FeatureMeasure):
 
     Parameters
     ----------
-    n_segments : w; a shorter series has one segment for each sample.
-    alphabet_size : from 2 to 256. Distances need 3 or more, since two symbols are always adjacent.
+    n_segments : the number w of segments. A shorter series has one segment for each sample.
+    alphabet_size : the number of symbols, from 2 to 256. Distances need 3 or more, since two symbols are always
+        adjacent.
     normalize : False takes the series as they are, for data already on the scale of a standard normal.
     """
 

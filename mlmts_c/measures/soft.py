@@ -270,7 +270,7 @@ class GAK(SoftAlignment):
 
     Parameters
     ----------
-    window, max_slope, weights : as in "soft_dtw".
+    window, max_slope, weights : as in the metric "soft_dtw".
     sigma : σ, in the data's unit. By default it is √T times the radius (see "lcss") of all the fitted points together,
         where T is the median length: Cuturi's rule, and near tslearn's `sigma_gak`, but with no random sample.
     """

@@ -42,9 +42,9 @@ def _waves(length: int) -> Floats:
 class Spectral(FeatureMeasure):
     """The J or the Chernoff divergence between spectral density matrices.
 
-    f(ω) = Σ_{|h|<q} (1 − |h|/q) C(h) e^(−ihω) is the Bartlett estimate with q = ⌊T^(1/3)⌋, at the Fourier frequencies
-    from 0 to π. Summed over those, for spectra f and g (Kakizawa, Shumway and Taniguchi 1998; eqs. (17) and (18) of
-    López-Oriona and Vilar 2023):
+    A series' spectral density is the Bartlett estimate f(ω) = Σ_{|h|<q} (1 − |h|/q) C(h) e^(−ihω), where C(h) is its
+    autocovariance matrix and q = ⌊T^(1/3)⌋. For two spectra f and g, D is one of these sums over the Fourier
+    frequencies from 0 to π (Kakizawa, Shumway and Taniguchi 1998; eqs. (17) and (18) of López-Oriona and Vilar 2023):
 
         J        = Σ [tr(f g⁻¹) + tr(g f⁻¹) − 2d] / 2T
         Chernoff = Σ [log det(αf + (1 − α)g) + log det(αg + (1 − α)f) − log det f − log det g] / 2T

@@ -17,14 +17,16 @@ from mlmts_c.measures.projection import Projection, as_rows, coordinates, share_
 class SVD2D(Projection):
     """The distance between series reduced in time and in channels at once, by the collection's 2DSVD.
 
-    With C_i the deviations from the mean series, U holds the leading eigenvectors of Σ C_i C_iᵀ and V those of
-    Σ C_iᵀ C_i. A series becomes M = UᵀXV, and D = Σ_b ‖M[:, b] − M′[:, b]‖: eqs. (37) to (39) of López-Oriona and
-    Vilar (2023). The features are M by columns.
+    Let C_i be the deviation of series i from the collection's mean series. U holds the leading eigenvectors of Σ C_i
+    C_iᵀ and V those of Σ C_iᵀ C_i. A series becomes M = UᵀXV, and D = Σ_b ‖M[:, b] − M′[:, b]‖ for two such matrices
+    (Weng and Shen, 2008; eqs. (37) to (39) of López-Oriona and Vilar, 2023). The features are M by columns.
 
     Parameters
     ----------
     var_u, var_v : the shares of the variance that U (time) and V (channels) keep. 1 keeps the numerical rank.
 
+    Examples
+    --------
     >>> from mlmts_c import distance
     >>> round(distance([[0, 1], [1, 3], [3, 4], [2, 0]], [[1, 0], [0, 1], [2, 4], [5, 2]], "2dsvd"), 7)
     6.0301154

@@ -23,19 +23,22 @@ THREADED_VALUES = 100_000  # in a smaller collection, starting threads costs mor
 class SWMD(Projection):
     """A Gaussian-weighted distance between series that are reduced channel by channel, by the collection's PCA.
 
-    Each channel has its own principal axes in time, under the sign rule. A series becomes the p x d matrix Y of its
-    scores, where p is the smallest count with which a channel reaches `var_rate`; a channel that is the same in all
-    series has no say and scores 0. With E = Y − Y′ and σ = 1 − 1/p,
+    Each channel has its own principal axes in time, each with its largest entry positive. A series becomes the p x d
+    matrix Y of its scores, where p is the smallest count with which a channel reaches `var_rate`; a channel that is the
+    same in all series does not affect p, and scores 0. With E = Y − Y′ and σ = 1 − 1/p,
 
         D² = Σ E[a, b] E[a′, b′] exp(−((a − a′)² + (b − b′)²) / 2σ²) / 2πσ²
 
-    which is eqs. (44) to (50) of López-Oriona and Vilar (2023). For p = 1, where that is not
-    defined, D = ‖E‖. Neighbouring channels are coupled, so their order matters. The features are Y by columns.
+    This is He and Tan's spatial weighted matrix distance, in eqs. (44) to (50) of López-Oriona and Vilar (2023). For
+    p = 1, where that is not defined, D = ‖E‖. Neighbouring channels are coupled, so their order matters. The features
+    are Y by columns.
 
     Parameters
     ----------
     var_rate : the share of a channel's variance across the series. 1 keeps the numerical rank.
 
+    Examples
+    --------
     >>> from mlmts_c import distance
     >>> round(distance([[0, 1], [1, 3], [3, 4], [2, 0]], [[1, 0], [0, 1], [2, 4], [5, 2]], "swmd"), 7)
     4.5825757

@@ -35,19 +35,23 @@ class VAR(Autoregressive, ChannelUnits):
     """The Euclidean distance between the coefficients and residual covariances of fitted vector autoregressions.
 
     Each series gets a least-squares VAR with intercepts, of the order p that minimises log det Σ + κ·c/T, where
-    κ = d + pd², c is 2 for AIC and log T for BIC, and Σ is the residual covariance with divisor T − p. The features
-    are (vec Π₁, …, vec Π_max_p, vec Σ), with zeros for the lags beyond p: eqs. (26) and (27) of López-Oriona and Vilar
-    (2023). The intercepts are not compared. Π and Σ equal statsmodels' `coefs` and `sigma_u_mle`.
+    κ = d + pd², c is 2 for AIC and log T for BIC, and Σ is the residual covariance with divisor T − p.
+
+    The features are f = (vec Π₁, …, vec Π_max_p, vec Σ), where the coefficient matrices Π are zero for the lags beyond
+    p, and D = ‖f(x) − f(y)‖. These are eqs. (26) and (27) of López-Oriona and Vilar (2023), after Piccolo (1990). The
+    intercepts are not compared. Π and Σ equal statsmodels' `coefs` and `sigma_u_mle`.
 
     Parameters
     ----------
     max_p : the highest order. An order that a series is too short for, below (d + 1)(p + 1) rows, or at which its lags
         are collinear, is not a candidate for that series. A constant channel allows no order, and is an error.
     criterion : "aic" or "bic".
-    standardize : for distances, measure each channel in the median of the fitted series' standard deviations. False is
-        the paper's plain norm, in which Σ drowns the coefficients if the values are large and vanishes if small.
-        `features` are in the data's units either way.
+    standardize : whether distances first divide each channel by the median of its standard deviations in the fitted
+        series. False gives the paper's distance, in which Σ outweighs the coefficients if the values are large, and
+        vanishes if they are small. `features` are in the data's units either way.
 
+    Examples
+    --------
     >>> from mlmts_c import features
     >>> features([[8, 4, 2, 1, 0.5]], "var").round(12)
     array([[0.5, 0. ]])

@@ -26,22 +26,22 @@ SMALL_P = 1e-9
 class VARTest(Autoregressive):
     """1 minus the p-value of Maharaj's test that two series have the same VAR coefficients.
 
-    Each series gets an order as in "var", and a pair is tested at the larger, k. The two VAR(k), each with its own
+    Each series gets an order as in `var`, and a pair is tested at the larger, k. The two VAR(k), each with its own
     intercepts, are estimated together by generalised least squares, so the series may be correlated with each other.
-    The distance is F(M), where M is the Wald statistic for equal coefficients and F the χ² distribution function with
-    d²k degrees of freedom: eqs. (28) to (31) of López-Oriona and Vilar (2023). Above 0.95 the test rejects at the 5%
+    D = F(M), where M is the Wald statistic for equal coefficients and F the χ² distribution function with d²k degrees
+    of freedom (Maharaj, 1999; eqs. (28) to (31) of López-Oriona and Vilar, 2023). Above 0.95 the test rejects at the 5%
     level. That level is asymptotic: for series of under 100 rows or so, the test rejects more often.
 
-    F(M) would round to 1 for all clearly different series. So a p-value below p₀ = 1e-9 is replaced by
-    p₀/(1 + log(log p / log p₀)). That moves no distance by more than 1e-9, and keeps the distances in the order of the
-    statistics, for neighbours, medoids, trees and outliers alike.
+    F(M) would round to 1 for all clearly different series. So a p-value below p₀ = 1e-9 is replaced by p₀/(1 + log(log
+    p / log p₀)). That moves no distance by more than 1e-9, and keeps the distances in the order of the statistics, for
+    neighbours, medoids, trees and outliers alike. Store such distances in float64, with all their digits.
 
     Identical series are at 0. Any other pair with collinear residuals, such as x and 2x, is an error. The series must
     have equal lengths, and d²k must not exceed 4096.
 
     Parameters
     ----------
-    max_p, criterion : as in "var".
+    max_p, criterion : as in `var`.
     """
 
     max_p: int = 2

@@ -101,11 +101,12 @@ def _strength(remainder: Floats, total: Floats) -> Floats:
 class WWW(FeatureMeasure):
     """The Euclidean distance between 13 structural features of each channel, all in [0, 1].
 
-    A channel is Box-Cox transformed if it is nowhere negative, and split into trend, season and remainder: by STL if
-    its autoregressive spectrum shows a period, and otherwise by a cross-validated smoothing spline. The features are
-    trend, seasonality and periodicity; the serial correlation, nonlinearity, skewness and kurtosis of the channel and
-    of the remainder; the Hurst exponent; and the Lyapunov exponent. docs/feature-sets.md defines each. None depends on
-    a channel's unit. Series may have any lengths from 6.
+    D = ‖f(x) − f(y)‖, where f holds the features of all channels. A channel is Box-Cox transformed if it is nowhere
+    negative, and split into trend, season and remainder: by STL if its autoregressive spectrum shows a period, and
+    otherwise by a cross-validated smoothing spline. The features are trend, seasonality and periodicity; the serial
+    correlation, nonlinearity, skewness and kurtosis of the channel and of the remainder; the Hurst exponent; and the
+    Lyapunov exponent. The manual's page "Feature sets" defines each. None depends on a channel's unit. Series may have
+    any lengths from 6.
 
     Parameters
     ----------
@@ -114,6 +115,8 @@ class WWW(FeatureMeasure):
     Wang, Smith and Hyndman (2006), "Characteristic-based clustering for time series data"; Wang, Wirth and Wang (2007),
     "Structure-based statistical features and multivariate time series clustering".
 
+    Examples
+    --------
     >>> from mlmts_c import features
     >>> wave = 5 * np.sin(2 * np.pi * np.arange(240) / 12) + np.random.default_rng(0).normal(size=240)
     >>> features([wave], "www")[0, 1:3].round(1).tolist()  # seasonality and periodicity

@@ -48,21 +48,24 @@ def periodogram_peaks(batch: Floats, out: Floats) -> None:
 class Zagorecki(StandardizedFeatures):
     """The Euclidean distance between standardised summaries of each channel and of each pair of channels.
 
-    Each channel gives 18 features: moments, extremes, energy, five autocorrelations and the peak of its periodogram.
-    Each pair gives 13: the correlation, and the least-squares line and parabola of either channel on the other.
-    docs/feature-sets.md defines each. A feature that a constant or short channel does not have is 0. Series have one
-    length, at least 3. The fifth moment overflows for values beyond about 1e60, and cannot be standardised for a
-    channel that varies by less than 1e-58; either is an error.
+    D = ‖f(x) − f(y)‖, where f holds all the features. Each channel gives 18 features: moments, extremes, energy, five
+    autocorrelations and the peak of its periodogram. Each pair gives 13: the correlation, and the least-squares line
+    and parabola of either channel on the other. The manual's page "Feature sets" defines each. A feature that a
+    constant or short channel does not have is 0. Series have one length, at least 3. The fifth moment overflows for
+    values beyond about 1e60, and cannot be standardised for a channel that varies by less than 1e-58; either is an
+    error.
 
     Parameters
     ----------
     standardize : give each feature mean 0 and variance 1 over the fitted collection; otherwise the fifth moment or the
-        energy makes up most of the distance. A fit to two series cannot do that, and is refused: compare a single
-        pair through a `FittedMetric`, or with False, the plain norm of the mlmts paper.
+        energy makes up most of the distance. A fit to two series cannot do that, and is refused: compare a single pair
+        through a `FittedMetric`, or with False, the plain norm of the mlmts paper.
 
     Zagorecki (2015), "A versatile approach to classification of multivariate time series data", as López-Oriona and
     Vilar (2023) describe it. The fits equal `numpy.polyfit`, and the autocorrelations statsmodels' `acf`.
 
+    Examples
+    --------
     >>> from mlmts_c import features
     >>> wave = np.sin(2 * np.pi * 5 * np.arange(100) / 100)
     >>> features([wave], "zagorecki")[0, -2:].round(9).tolist()  # the peak's height and its cycles

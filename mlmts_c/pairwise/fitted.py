@@ -30,11 +30,24 @@ ON_DISK = Cure("to write it to disk", out="distances.npy")
 
 
 class FittedMetric:
-    """A metric fitted to the reference series X, which it represents once, for any number of later comparisons.
+    """A metric that is fitted to reference series once, for any number of later comparisons.
 
-    It keeps its own copy of the series, unless they are a read-only memory map, and it can be pickled.
-    `progress`, `executor` and `out` are as in `pdist`.
+    Use it to compare new series with the same collection again and again: the reference's features and the metric's
+    fitted defaults are computed only once. It keeps its own copy of the series, unless they are a read-only memory map,
+    and it can be pickled. In its methods, `out`, `progress` and `executor` are as in `pdist`.
 
+    Parameters
+    ----------
+    X : the reference series, in any form that `as_collection` takes.
+    metric, params : a metric and its parameters, as in `pdist`.
+
+    Attributes
+    ----------
+    measure : the fitted metric, which holds the parameters.
+    names, channel_names : the names of the reference series and of their channels, or None.
+
+    Examples
+    --------
     >>> reference = FittedMetric([[0, 1, 2], [5, 5]], "dtw")
     >>> reference.neighbors([[5, 5, 5]], k=1)
     (array([[0.]]), array([[1]]))

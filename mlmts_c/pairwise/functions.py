@@ -32,10 +32,22 @@ def distance(
     n_jobs: int | None = None,
     **params: Any,
 ) -> float:
-    """The distance between two series. `x` is the query; a fitted metric is fitted to the two.
+    """Compute the distance between two series.
 
-    `layout` and `missing` are as in `as_collection`, and the other options as in `pdist`.
+    Parameters
+    ----------
+    x, y : the series, each a (time, channel) array, a 1-D array or a data frame. Under an asymmetric metric, x is the
+        query.
+    metric, params : a metric and its parameters, as in `pdist`. A fitted metric is fitted to these two series.
+    layout, missing : how to read the series, as in `as_collection`.
+    n_jobs : the number of threads. By default, all that the process may use.
 
+    Returns
+    -------
+    distance : a float.
+
+    Examples
+    --------
     >>> distance([0, 1, 2], [0, 0, 1, 4], "dtw")
     2.0
     """
@@ -59,20 +71,29 @@ def pdist(
     executor: Any = None,
     **params: Any,
 ) -> Floats:
-    """The distances within a collection, condensed in SciPy's order: (0, 1), (0, 2), ..., (1, 2), ....
+    """Compute the distances between all pairs of series in a collection.
 
     Parameters
     ----------
-    X : anything that `as_collection` takes. A fitted metric is fitted to it. The earlier series is the query.
-    metric, params : a name from `metrics()` and its parameters, or a function of two series. An elastic or
-        lock-step metric also takes dtype="float32", for a result of half the size and up to twice the speed. Its
-        relative error is at most (1000 + the number of values in the two series) × 2⁻²⁴, and never above 0.001.
-    out : an array to fill, or the name of a .npy file, which is written block by block and returned memory-mapped.
-        A run that was stopped resumes when it is called again.
-    n_jobs : threads; by default, all that the process may use.
-    progress : whether to show a bar; by default, on long work in a terminal or notebook.
+    X : a collection, in any form that `as_collection` takes. A fitted metric is fitted to it. Under an asymmetric
+        metric, the earlier series of a pair is the query.
+    metric : a name from `metrics()`, or a function of two (time, channel) arrays.
+    out : an array to fill, or the name of a .npy file, which is written block by block and returned as a memory map. A
+        run that was stopped resumes when it is called again.
+    n_jobs : the number of threads. By default, all that the process may use.
+    progress : whether to show a progress bar. By default, long work shows one in a terminal or a notebook.
     executor : a `dask.distributed.Client` or a `concurrent.futures.Executor` that computes the blocks.
+    params : the metric's parameters, such as window=10. An elastic or lock-step metric also takes dtype="float32", for
+        a result of half the size at up to twice the speed. Its relative error is at most (1000 + the number of values
+        in the two series) × 2⁻²⁴, and never above 0.001.
 
+    Returns
+    -------
+    distances : the condensed matrix, in SciPy's order of pairs: (0, 1), (0, 2), ..., (1, 2), and so on.
+        `scipy.spatial.distance.squareform` makes it square.
+
+    Examples
+    --------
     >>> pdist([[0, 0], [3, 4], [6, 8]], "euclidean")
     array([ 5., 10.,  5.])
     """
@@ -96,7 +117,24 @@ def cdist(
     executor: Any = None,
     **params: Any,
 ) -> Floats:
-    """The len(A) x len(B) distances. A holds the queries; a fitted metric is fitted to B. Options are as in `pdist`."""
+    """Compute the distance from each series of one collection to each series of another.
+
+    Parameters
+    ----------
+    A : a collection. Under an asymmetric metric, its series are the queries.
+    B : a collection with the same channels. A fitted metric is fitted to it.
+    metric, params : a metric and its parameters, as in `pdist`.
+    out, n_jobs, progress, executor : as in `pdist`.
+
+    Returns
+    -------
+    distances : a (len(A), len(B)) array.
+
+    Examples
+    --------
+    >>> cdist([[0, 0]], [[3, 4], [6, 8]], "euclidean")
+    array([[ 5., 10.]])
+    """
     protect(mapped_files(A), out)
     protect(mapped_files(B), out)
     B = as_gapped(B)
@@ -121,10 +159,25 @@ def neighbors(
     executor: Any = None,
     **params: Any,
 ) -> tuple[Floats, Ints]:
-    """Distances and positions, each (queries, k), of each query's nearest series in X, with no full matrix.
+    """Find each query's k nearest series in a collection, without holding the full distance matrix.
 
-    Of equally near series the earlier comes first. With `queries=None`, each series of X gets its nearest others.
-    Options are as in `pdist`.
+    Parameters
+    ----------
+    queries : a collection, or None to find the nearest other series of each series in X.
+    X : the collection to search. A fitted metric is fitted to it.
+    metric, params : a metric and its parameters, as in `pdist`.
+    k : the number of neighbours of each query.
+    n_jobs, progress, executor : as in `pdist`.
+
+    Returns
+    -------
+    distances : a (query, k) array, with the nearest first. Of equally near series, the earlier comes first.
+    positions : the positions in X of those neighbours, in the same shape.
+
+    Examples
+    --------
+    >>> neighbors([[6, 7]], [[0, 0], [3, 4], [6, 8]], "euclidean")
+    (array([[1.]]), array([[2]]))
     """
     X = as_gapped(X)
     with using_threads(n_jobs):
@@ -139,22 +192,25 @@ def neighbors(
 def align(
     x: Any, y: Any = None, metric: Metric = "dtw", *, layout: str | None = None, missing: str = "error", **params: Any
 ) -> Alignment:
-    """The distance between two series under an elastic metric, and the path of (time in x, time in y) that has it.
+    """Find the warping path between two series under an elastic metric, and their distance.
 
     Parameters
     ----------
     x, y : the two series. With metric="precomputed", x is a matrix of local costs, with a row for each time of one
         series and a column for each time of the other, and y is left out. The distance is then the sum of the costs
-        along the path, weighted by the step pattern, with no root. A cost of inf forbids a match. Negative costs need
-        a step pattern with a normalisation, such as "symmetric2", since under the others they reward long paths.
-    metric, params : an elastic metric and its parameters. "precomputed" takes the windows, `step_pattern`,
-        `normalize` and the open ends of "dtw".
+        along the path, weighted by the step pattern, with no root. A cost of inf forbids a match. Negative costs need a
+        step pattern with a normalisation, such as "symmetric2", since under the others they reward long paths.
+    metric, params : an elastic metric and its parameters. "precomputed" takes the windows, `step_pattern`, `normalize`
+        and the open ends of "dtw".
     layout, missing : as in `as_collection`.
 
     Returns
     -------
-    Alignment : the `distance`, and the `path` as a (steps, 2) array, or a list of them if channels are warped apart.
+    distance : the distance along the path.
+    path : a (steps, 2) array of (time in x, time in y), or a list of them if each channel has its own path.
 
+    Examples
+    --------
     >>> align([0, 1, 2], [0, 0, 1, 4]).path.tolist()
     [[0, 0], [0, 1], [1, 2], [2, 3]]
     >>> align([[1, 2, 9], [9, 3, 4]], metric="precomputed").distance

@@ -49,6 +49,8 @@ def clusters(
         averages of the members drawn. The noise label −1 has none.
     channel
         As in `series`. A channel has one scale for all the clusters.
+    title : the title.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
 
     Returns
     -------
@@ -127,6 +129,8 @@ def dendrogram(
     model : AgglomerativeClustering
     names : list, optional
         A name for each series. The default is their own names, or else their positions.
+    title : the title.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
 
     Returns
     -------
@@ -157,7 +161,18 @@ def dendrogram(
 def silhouettes(
     X: Any, labels: Any, metric: Metric = "dtw", *, title: str | None = None, ax: Axes | None = None, **params: Any
 ) -> Axes:
-    """Each series' silhouette, sorted within its cluster, and their mean. Arguments are as in `silhouette_samples`."""
+    """Each series' silhouette, sorted within its cluster, and their mean.
+
+    Parameters
+    ----------
+    X, labels, metric, params : as in `silhouette_samples`.
+    title : the title. By default it gives the mean silhouette.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     X = X if metric == "precomputed" else as_gapped(X)
     values = silhouette_samples(X, labels, metric, **params)
     names, codes = style.groups(labels, len(values), getattr(X, "labels" if metric == "precomputed" else "names", None))

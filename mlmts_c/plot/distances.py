@@ -30,6 +30,8 @@ def scaling(D: Any, labels: Any = None, *, names: Any = None, title: str = "", a
         A class or a cluster for each series, which gives its colour.
     names : list, optional
         A name for each series. They are drawn for up to 200 series.
+    title : the title.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
 
     Returns
     -------
@@ -71,6 +73,8 @@ def heatmap(D: Any, labels: Any = None, *, names: Any = None, title: str = "", a
     ----------
     D, labels, names
         As in `scaling`. The axes show the names or, without them, the labels.
+    title : the title.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
 
     Returns
     -------

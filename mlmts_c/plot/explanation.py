@@ -15,9 +15,19 @@ QUANTITY = "fall in score"
 
 
 def importance(table: Any, *, title: str = "", ax: Axes | None = None) -> Axes:
-    """The table from `permutation_importance`: bars for channels or for stretches of time, and a heat map for both.
+    """The importance of channels or of stretches of time, as bars, or of both, as a heat map.
 
     Whiskers are one standard deviation. Of more than 30 channels, the 30 most important are shown.
+
+    Parameters
+    ----------
+    table : the result of `permutation_importance`.
+    title : the title.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     columns = set(getattr(table, "columns", ()))
     if not ({"importance", "std"} <= columns and {"channel", "start_fraction"} & columns and len(table)):

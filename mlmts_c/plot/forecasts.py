@@ -46,6 +46,8 @@ def forecast(
         How many rows of x are shown. The default is five times the horizon, and at least 50.
     channel, channel_names
         As in `series`.
+    title : the title.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
 
     Returns
     -------

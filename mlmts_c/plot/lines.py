@@ -24,6 +24,8 @@ def series(x: Any, *, channel: Any = None, channel_names: Any = None, title: str
         The channels to draw, by position or by name. The default is the first 24.
     channel_names : list of str, optional
         A name for each channel of x.
+    title : the title.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
 
     Returns
     -------
@@ -54,6 +56,8 @@ def collection(
     times : bool, optional
         Whether the series are drawn at their times, or each from step 0. By default their times are used, unless the
         usual series would fill less than a fifth of the axis.
+    title : the title.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
 
     Returns
     -------

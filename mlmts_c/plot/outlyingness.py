@@ -19,7 +19,16 @@ MOST_NAMED = 12
 def depths(detector: Any, *, names: Any = None, title: str = "", ax: Axes | None = None) -> Axes:
     """Each series' depth or score, with the threshold, and the outliers marked with their names or positions.
 
-    `detector` is a fitted outlier detector, or a vector of depths, to which the boxplot rule is applied.
+    Parameters
+    ----------
+    detector : a fitted outlier detector, or a vector of depths, to which the boxplot rule is applied.
+    names : a name for each series. By default they are the detector's. The first 12 outliers are named.
+    title : the title.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     quantity = "depth"
     if isinstance(detector, OutlierDetector):

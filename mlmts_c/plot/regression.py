@@ -11,7 +11,19 @@ from mlmts_c.plot import style
 
 
 def predictions(predicted: Any, actual: Any = None, *, title: str = "", ax: Axes | None = None) -> Axes:
-    """Each series' predicted target against its `actual` one, which come in the same order; or against its position."""
+    """A regressor's predictions against the true targets.
+
+    Parameters
+    ----------
+    predicted : the predicted target of each series.
+    actual : the true targets, in the same order. Without them, predictions are drawn against the series' positions.
+    title : the title.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     predicted = np.asarray(predicted, dtype=np.float64)
     along = np.arange(predicted.size) if actual is None else np.asarray(actual, dtype=np.float64)
     if predicted.shape != along.shape or predicted.ndim != 1 or not predicted.size:

@@ -41,6 +41,8 @@ def alignment(
         An elastic metric and its parameters, as in `align`. Up to 150 of its links are drawn.
     channel : int or str
         The channel to draw. All of them take part in the alignment.
+    title : the title. By default it gives the distance.
+    ax : the matplotlib axes to draw in. By default a new figure is made.
 
     Returns
     -------

@@ -34,27 +34,32 @@ def align_times(
     missing: str | None = None,
     **table_options: Any,
 ) -> Any:
-    """Bring all series onto the same times, from the latest start to the earliest end. Nothing is extrapolated.
+    """Put all series on the same times, from the latest start to the earliest end. Nothing is extrapolated.
 
     Parameters
     ----------
-    X : series with times: anything that `as_collection` takes, with its `table_options`.
-    frequency : None to compare the series' own times. Otherwise the length of a period, whose rows become one: for
-        dates a pandas frequency such as "15min", "D", "B", "W" or "MS", cut and labelled as `DataFrame.resample`
-        does, in the series' time zone; for durations a fixed one such as "10ms"; for numbers a number. Periods of
-        durations and numbers begin at multiples of it, and are labelled by their beginning.
-    other : a second collection, to be aligned together with X, as for `cdist`.
-    aggregate : what a period's rows become: their "mean", "sum", "min" or "max", or the "first" or "last" in time.
-    missing : what becomes of a time or period at which a series has no row: "drop" it from all series; repeat that
-        series' "previous" row; "interpolate" linearly in time; or raise an "error". The default is "drop" without a
-        frequency, which keeps the common times, and "error" with one. A row with NaN is filled as `as_collection`
-        fills it, or else counts as absent.
+    X : series with times, in any form that `as_collection` takes.
+    frequency : None keeps the series' own times. Otherwise it is the length of a period, whose rows are combined into
+        one. For dates it is a pandas frequency such as "15min", "D", "B", "W" or "MS", and periods are cut and labelled
+        as `DataFrame.resample` does, in the series' time zone. For durations it is a fixed length such as "10ms", and
+        for numbers a number; these periods begin at multiples of it, and are labelled by their beginning. A series'
+        first and last periods hold the rows that it has, even if it covers only a part of them.
+    other : a second collection, to be aligned together with X, for example before `cdist`.
+    aggregate : how a period's rows are combined: by their "mean", "sum", "min" or "max", or by taking the "first" or
+        "last" in time.
+    missing : what to do with a time or period at which a series has no row: "drop" it from all series, repeat that
+        series' "previous" row, "interpolate" linearly in time, or raise an "error". The default is "drop" without a
+        frequency, which keeps the common times, and "error" with one. A row with NaN is filled as `as_collection` fills
+        it, or else counts as absent.
+    table_options : for a table, the options of `read`.
 
     Returns
     -------
-    A Collection or, with `other`, two. `n_dropped` counts the rows that were left out, and `n_filled` the values that
-    were filled.
+    aligned : a `Collection` or, with `other`, a pair of them. `n_dropped` counts the rows that were left out, and
+        `n_filled` the values that were filled.
 
+    Examples
+    --------
     >>> import pandas as pd
     >>> old = pd.Series([1, 2, 3, 4], pd.date_range("2024-01-01", periods=4))
     >>> new = pd.Series([30, 40, 50], pd.date_range("2024-01-03", periods=3))

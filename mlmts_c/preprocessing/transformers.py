@@ -37,24 +37,28 @@ class ZNormalizer(SeriesTransformer, auto_wrap_output_keys=None):  # type: ignor
     _takes_gaps = True
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Note the channels of X. There is nothing else to learn, and `y` is ignored."""
         self._training_series(X)
         return self
 
     def transform(self, X: Any) -> Any:
+        """The z-normalised series of X."""
         return _like(X, z_normalize(self._new_series(X)))
 
 
 class ChannelScaler(SeriesTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Standardise each channel by its mean and standard deviation in the training set, so that units do not matter.
 
-    All series get the same shift and scale, so they keep their differences in level and amplitude. `transform` gives
-    an array for an array, and otherwise a Collection.
+    All series get the same shift and scale, so they keep their differences in level and amplitude. `transform` gives an
+    array for an array, and otherwise a Collection.
 
     Attributes
     ----------
     mean_, scale_ : each channel's mean and standard deviation (divisor N) over all N rows of the training series. A
         channel that is constant there has scale 1, and is only shifted.
 
+    Examples
+    --------
     >>> ChannelScaler().fit_transform([[[1, 100], [1, 300]], [[3, 100], [3, 300]]]).to_array().tolist()
     [[[-1.0, -1.0], [-1.0, 1.0]], [[1.0, -1.0], [1.0, 1.0]]]
     """
@@ -62,6 +66,7 @@ class ChannelScaler(SeriesTransformer, auto_wrap_output_keys=None):  # type: ign
     _takes_gaps = True
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn each channel's mean and standard deviation from the series X. `y` is ignored."""
         series = self._training_series(X)
         if doubt := doubtful_rows(X, series):
             warnings.warn(InputWarning(*doubt), stacklevel=2)
@@ -69,6 +74,7 @@ class ChannelScaler(SeriesTransformer, auto_wrap_output_keys=None):  # type: ign
         return self
 
     def transform(self, X: Any) -> Any:
+        """The series of X, shifted and scaled as the training series were."""
         series = self._new_series(X)
         return _like(X, ChannelScales(self.mean_, self.scale_).apply(series))
 
@@ -82,14 +88,20 @@ class ChannelScaler(SeriesTransformer, auto_wrap_output_keys=None):  # type: ign
 class Resampler(SeriesTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Bring all series to one length by linear interpolation, for the metrics that need equal lengths.
 
-    `transform` gives an array for an array, and otherwise a Collection, whose times are interpolated too.
+    `transform` gives an array for an array, and otherwise a Collection, whose times are interpolated too. Shortening a
+    series does not smooth it first.
 
     Parameters
     ----------
-    length : by default, that of the longest training series, which is kept in `length_`.
-    ignore_times : leave the times out, and stretch even series of unequal length that overlap on a shared clock. By
-        default these are refused, since one position would stand for different times in each; `align_times` pairs
-        them by time.
+    length : the new length. By default it is that of the longest training series.
+    ignore_times : whether to leave the times out, and stretch even series of unequal length that overlap in time. By
+        default these are refused, since one position would stand for a different time in each; use `align_times` to
+        pair them by time. Times that are numbers or durations, and all start near 0 or below it, count as each series'
+        own clock.
+
+    Attributes
+    ----------
+    length_ : the length that `transform` gives.
     """
 
     ignore_times = True  # for a pickle of 0.1.0, which lacks the argument
@@ -99,8 +111,10 @@ class Resampler(SeriesTransformer, auto_wrap_output_keys=None):  # type: ignore[
         self.ignore_times = ignore_times
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Take the length from the series X, unless it was given. `y` is ignored."""
         self.length_ = resampled_length(self._training_series(X), self.length)
         return self
 
     def transform(self, X: Any) -> Any:
+        """The series of X at the length `length_`."""
         return _like(X, resample(self._new_series(X), self.length_, ignore_times=self.ignore_times))
