@@ -21,7 +21,8 @@ typedef struct {
  *
  * The samples around the split are averaged in blocks, which are taken for a first-order autoregression with a variance
  * of its own on each side. A step must beat both a constant and a straight line, or else add to a straight line. It
- * may also take a few blocks, which are then left out. The statistic is 0 if the split is within the margin of an end. */
+ * may also take a few blocks, which are then left out. The statistic is 0 if the split is within the margin of an end.
+ */
 mts_status mts_find_steps(const mts_run *run, const mts_step_job *job);
 
 #endif

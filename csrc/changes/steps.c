@@ -8,7 +8,7 @@ enum { CONSTANT, LINE, STEP_ALONE, STEP_ON_LINE, MODELS };
 
 static const double COEFFICIENTS[] = {0, 0.2, 0.4, 0.6, 0.75, 0.9, 1};
 static const int64_t TRANSITIONS[] = {2, 5}; /* blocks on each side of a gradual step */
-static const double GRADUAL = 0.75;           /* the weight of its statistic, since smooth noise also swings */
+static const double GRADUAL = 0.75;          /* the weight of its statistic, since smooth noise also swings */
 static const double LEAST_VARIANCE_RATIO = 0.01;
 static const double LOGARITHM_OFFSET = 0.2; /* of the mean, so that the quiet between rare events is no abyss */
 

@@ -101,7 +101,8 @@ def change_points(
     Parameters
     ----------
     recording : (time, channel) or (time,), in any form that `split` takes
-    n_change_points : how many to return: the strongest, significant or not. By default, all that are significant.
+    n_change_points : how many to return; by default, all that are significant. Fewer are the strongest. Any beyond
+        them are ranked by their score and the length of their shorter segment.
     method : "clasp", as above, or "fluss" (Gharghabi et al. 2017), a baseline that takes the lowest points of the
         corrected arc curve of all channels together. It sees only shapes, needs `n_change_points`, misses states that
         come back, and takes time quadratic in the samples.

@@ -21,6 +21,7 @@ from mlmts_c.cycles.steps import StepTest, deviations
 SHORTEST = 24  # samples in a segment
 CYCLES_IN_SEGMENT = 3  # at least, so that the parts of one cycle are not taken for regimes
 FEWEST_CYCLES = 8  # fewer repetitions are regimes that come back
+WEAK_STEP = 0.3
 NEAR_MISS = 0.5  # the score from which a change is remembered, in case more are asked for than are significant
 
 
@@ -77,9 +78,10 @@ class Segmenter:
                 found[j] = self._between_neighbours(found, j) or found[j]
         while len(found) < count:
             segments = pairwise([0, *(change.position for change in found), self.n])
-            if not (proposed := [c for ends in segments for c in self._whole(*ends) + self.near_misses.get(ends, [])]):
+            proposed = [(c, *ends) for ends in segments for c in self._whole(*ends) + self.near_misses.get(ends, [])]
+            if not proposed:
                 break
-            found = _in_order([*found, _best(proposed)])
+            found = _in_order([*found, max(proposed, key=lambda item: _promise(*item))[0]])
         return found
 
     def aspects(self, found: list[Change]) -> set[tuple[str, int]]:
@@ -173,6 +175,12 @@ def usual_period(periods: Iterable[int]) -> int:
     """The median of those that are not 0, or 0."""
     found = sorted(filter(None, periods))
     return found[len(found) // 2] if found else 0
+
+
+def _promise(change: Change, start: int, stop: int) -> tuple[bool, float]:
+    """Ranks changes that may not be significant. Chance favours splits near an end, and steps over shapes."""
+    shorter = min(change.position - start, stop - change.position)
+    return change.score > 1, change.score * shorter * (1 if change.kind == "shape" else WEAK_STEP)
 
 
 def _in_order(changes: list[Change]) -> list[Change]:

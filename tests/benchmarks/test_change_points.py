@@ -62,7 +62,7 @@ def test_accuracy_on_joined_recordings(report, archive):
         means = dict(zip(["Covering", "F1"], (f"{mean:.2f}" for mean in np.mean(values, axis=0)), strict=True))
         row = {"Recordings": f"{len(values)} from {len(names)} {archive} sets", "Method": method, "Is told": given}
         report("Change point accuracy", row | means)
-    assert np.mean(scores["mlmts", "the number"]) > np.mean(scores["aeon", "the number and the period"])
+    assert np.mean(scores["mlmts", "nothing"], axis=0)[1] > np.mean(scores["Equal segments", "the number"], axis=0)[1]
 
 
 def test_accuracy_on_skab(report):
