@@ -20,6 +20,8 @@ def states(args: Namespace) -> None:
     for name in for_cycles if by == "regimes" else for_regimes:
         meant, chosen = ("cycles", "regimes") if by == "regimes" else ("regimes", "cycles")
         raise UsageError(f"--{name.replace('_', '-')} is for {meant}, but the other options ask for {chosen}")
+    if by == "regimes" and not (args.missing or args.align):  # under --align, --missing is the alignment's
+        args = Namespace(**vars(args) | {"missing": "keep"})
     X, options = load_recording(args), for_regimes | _given(args, "period", "min_length")
     if (channel := args.split_channel) is not None:
         options["channel"] = int(channel) if channel.isdecimal() and channel not in (X.channel_names or ()) else channel

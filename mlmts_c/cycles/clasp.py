@@ -116,16 +116,15 @@ class ShapeTest:
         found = []
         for start, stop in intervals.tolist():
             part = self.track.between(start, stop)
-            n, skipped = len(part.samples), False
-            for step, window in scales(n / FEWEST_WINDOWS * (n > 2 * self.margin), self.length):
-                if n > MOST_SAMPLES * step:
-                    skipped = True
-                    continue
-                score, position = self._split(part, step, window)
-                if score > 1:  # samples that beat slowly with the period can feign a change, but not at two steps
+            n, best = len(part.samples), 1.0
+            possible = list(scales(n / FEWEST_WINDOWS * (n > 2 * self.margin), self.length))
+            splits = [(*self._split(part, *scale), *scale) for scale in possible if n <= MOST_SAMPLES * scale[0]]
+            for score, position, step, window in sorted(splits, reverse=True):
+                if score > best:  # samples that beat slowly with the period can feign a change, but not at two steps
                     score = min(score, max(self._split(part, SECOND_STEP * step, window)[0] / SECOND_SCORE, UNSURE))
+                    best = max(best, score)
                 if score > least:
-                    precision = round(window * step / 2)
+                    precision, skipped = round(window * step / 2), len(splits) < len(possible)
                     found.append(Change(score, position, "shape", part.channel, start, stop, precision, skipped))
         return found
 

@@ -6,6 +6,7 @@ each other, as when a state comes back. Each new segment is searched afresh, wit
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -45,6 +46,7 @@ class Segmenter:
     def __init__(self, values: Floats, length: int | None = None, min_length: int | None = None) -> None:
         self.values, self.n, self.length, self.min_length = values, len(values), length, min_length
         self.tracks = tracks_of(values)
+        self.ends, self.tests_shapes = (0, self.n), True
         self.periods: dict[tuple[int, int, int], tuple[int, int]] = {}
         self.of_whole: dict[tuple[int, int], list[Change]] = {}
         self.near_misses: dict[tuple[int, int], list[Change]] = {}
@@ -52,7 +54,7 @@ class Segmenter:
 
     def significant(self, advance: Callable[[int], object] = bool) -> list[Change]:
         """The changes that pass their tests, in order. `advance` is told of the samples that are settled."""
-        found, pending = [], [(0, self.n)]
+        found, pending = [], [self.ends]
         while pending:
             start, stop = pending.pop()
             if changes := self._search(start, stop):
@@ -94,20 +96,31 @@ class Segmenter:
 
     def _search(self, start: int, stop: int) -> list[Change]:
         """The significant changes of the widest intervals that have any."""
-        tests, missed = self._tests(start, stop), []
+        tests, missed, has_steps = self._tests(start, stop), [], False
         margin = min((test.margin for test in tests.steps.values()), default=self.n)
         for intervals in _layers(start, stop, 3 * margin):
             proposed = self._whole(start, stop) if len(intervals) == 1 else tests.changes(intervals, NEAR_MISS)
             picked: list[Change] = []
             changes = [change for change in proposed if change.score > 1]
             while changes:
-                picked.append(best := _best(changes))
+                best = _best(changes)
+                if self.tests_shapes and not tests.confirmed([best]):
+                    changes, has_steps = [change for change in changes if change.kind == "shape"], True
+                    continue
+                picked.append(best)
                 changes = [change for change in changes if change.stop <= best.start or change.start >= best.stop]
             if picked:
                 return _in_order(picked)
             missed += [change for change in proposed if change.kind == "shape"]
         self.near_misses[start, stop] = [_best(missed)] if missed else []
-        return []
+        return self._steps_alone(start, stop) if has_steps else []
+
+    def _steps_alone(self, start: int, stop: int) -> list[Change]:
+        """Steps that do not stand out are many changes or none. Telling which takes many tests, so only quick ones."""
+        quick = copy.copy(self)
+        quick.ends, quick.tests_shapes = (start, stop), False
+        quick.of_whole, quick.near_misses, quick.latest = {}, {}, None
+        return quick.significant()
 
     def _whole(self, start: int, stop: int) -> list[Change]:
         if (start, stop) not in self.of_whole:
@@ -116,7 +129,8 @@ class Segmenter:
 
     def _between_neighbours(self, found: list[Change], i: int) -> Change | None:
         """Change i as the two segments that it parts now show it, or None if they show none."""
-        start, stop = found[i - 1].position if i else 0, found[i + 1].position if i + 1 < len(found) else self.n
+        start = found[i - 1].position if i else self.ends[0]
+        stop = found[i + 1].position if i + 1 < len(found) else self.ends[1]
         tests = self._tests(start, stop)
 
         def within(first: int, last: int) -> list[Change]:
@@ -148,8 +162,9 @@ class Segmenter:
             period, slow = self.periods[key]
             periods.append(slow)
             tests.steps[track.channel] = StepTest(track, period, self._margin(period), size)
-            tests.shapes.append(ShapeTest(track, slow, self._margin(slow), size, self.length))
-        if len(tracks) > 1:
+            if self.tests_shapes:
+                tests.shapes.append(ShapeTest(track, slow, self._margin(slow), size, self.length))
+        if len(tests.shapes) > 1:
             period = usual_period(periods)
             tests.shapes.append(ShapeTest(joint(tracks), period, self._margin(period), self.n, self.length))
         self.latest = (start, stop), tests

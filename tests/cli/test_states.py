@@ -54,3 +54,9 @@ def test_cycles_are_those_of_the_function(pump, rng, capsys):
 def test_errors_speak_of_flags(pump, capsys, options, advice):
     assert main(["states", "pump.csv", *options.split()]) > 0
     assert advice in capsys.readouterr().err
+
+
+def test_regimes_keep_gaps(pump):
+    pump.assign(flow=pump["flow"].mask(pump.index.isin(range(50, 90)))).to_csv("pump.csv", index=False)
+    assert main(["states", "pump.csv", "--by", "regimes", "-o", "states.npy"]) == 0
+    assert np.load("states.npy").tolist() == [[0, 300, 0], [300, 500, 1], [500, 1000, 0]]

@@ -200,3 +200,9 @@ def test_too_much_work_is_refused(monkeypatch):
     monkeypatch.setattr("mlmts_c.cycles.changes.MOST_VALUES", 1000)
     with pytest.raises(ValueError, match=r"2,400 values.*at most 1,000"):
         change_points(SINE)
+
+
+def test_steps_too_many_for_any_to_stand_out(rng):
+    lengths = rng.integers(50, 400, 40)
+    x = np.repeat(rng.choice([-10, 10], 40).cumsum(), lengths) + rng.normal(size=lengths.sum())
+    assert change_points(x).positions.tolist() == lengths.cumsum()[:-1].tolist()
