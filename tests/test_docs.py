@@ -15,6 +15,7 @@ import pytest
 import mlmts_c
 import mlmts_r_compat
 from mlmts_c.cli import main
+from mlmts_c.measures import get_measure
 from tests import archive
 from tests.benchmarks.headlines import headlines
 
@@ -95,8 +96,10 @@ def test_the_manual_names_everything_public():
     metrics = metrics.partition("## The metrics")[2].partition("\n## ")[0]
     assert [name for name in mlmts_c.__all__ if f"`{name}" not in api] == []
     for name, info in mlmts_c.metrics().items():
-        [row] = re.findall(rf"^\| `{name}` \| (?:[A-Z]|1 minus).*", metrics, flags=re.M)
-        assert [parameter for parameter in info.parameters if f"`{parameter}" not in row] == []
+        [properties] = re.findall(rf"^\| `{name}` \| .* \|(.*)\|$", metrics, flags=re.M)
+        held = {"equal lengths": not info.unequal_lengths, "two channels": get_measure(name).min_channels == 2}
+        held |= {"fitted": info.fitted, "gaps": info.takes_gaps, "features": info.has_features}
+        assert {term: term in properties for term in held} == held, name
 
 
 def test_the_readme_links_every_page():

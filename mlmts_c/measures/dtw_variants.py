@@ -149,8 +149,8 @@ class FastDTW(Weighted, Elastic):
     """An upper bound on DTW in linear time (Salvador and Chan, 2007).
 
     D = √(Σ ‖x_i − y_j‖²) along a path that is found at half the resolution, recursively, and then refined. That path
-    may not be the best one, so D is never below `dtw`. It saves time only on long series: the manual's page "Choosing a
-    metric" gives its error, and the length from which it is faster than the exact distance.
+    may not be the best one, so D is never below `dtw`. It saves time only on long series: the manual's page "Dynamic
+    time warping" gives its error, and the length from which it is faster than the exact distance.
 
     Parameters
     ----------

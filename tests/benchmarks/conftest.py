@@ -14,7 +14,7 @@ from validation.tables import DOCS, duration, markdown, times, write_block
 from validation.timing import timed
 
 SECONDS_EACH = 0.6
-PAGES = {"Accuracy": "metrics.md", "FastDTW": "metrics.md"}  # all other tables are in benchmarks.md
+PAGES = {"Accuracy": "metrics.md", "FastDTW": "warping.md"}  # all other tables are in benchmarks.md
 PAGES["Accuracy with gaps"] = "metrics.md"
 PAGES |= dict.fromkeys(["UEA accuracy", "UCR accuracy", "Ensemble cost"], "classification.md")
 PAGES |= dict.fromkeys(["Forecast accuracy", "Forecast coverage"], "forecasting.md")
