@@ -12,7 +12,8 @@ typedef struct {
     double *out;
     int64_t a_stride, b_stride; /* of `out` */
     int64_t n, m, rows_per_task, chunks, groups;
-    bool upper, symmetric;
+    int64_t *starts;      /* the rank in b at which each group starts, and then their count */
+    bool upper, triangle; /* a triangle is an upper block of a symmetric distance */
 } plan;
 
 typedef struct {
@@ -39,23 +40,55 @@ int64_t *order_by_length(const mts_series *series) {
     return order;
 }
 
-/* With many coordinates the costs are most of the work, and tiles waste only their overhang. The widest lanes also wait
- * for memory once their series outgrow the second cache. */
-static bool tiles_are_quicker(const mts_elastic *s, int pairs, int64_t n, int64_t m) {
-    double width = (double)window_width(&s->window, n, m), d = (double)s->coordinates;
-    bool waiting = VEC_BYTES == 64 && width * d * sizeof(lane_values) > CACHE_BYTES;
-    return pairs * (width + TILE_SPAN + 8) * (d + 2 * LANES) < LANES * width * d * (waiting ? 1.5 : 1);
+/* The times below are estimates for one row of a table, in cells of one lane. */
+static double time_in_lanes(const mts_elastic *s, int64_t n, int64_t m) {
+    return LANES * (double)window_width(&s->window, n, m);
 }
 
-/* Whether so few lanes would be busy that the anti-diagonal kernel, pair by pair, is quicker. It takes about two and
- * a half times as long for a cell, and as long as for 8 cells in every lane to start an anti-diagonal. A soft cell takes
- * about as long in either. */
+/* The anti-diagonal kernel takes about two and a half times as long for a cell, and as long as for 8 cells in every
+ * lane to start an anti-diagonal. A soft cell takes about as long in either. With many coordinates the costs are most
+ * of the work, and tiles waste only their overhang; the widest lanes also wait for memory once their series outgrow the
+ * second cache. */
+static double time_alone(const mts_elastic *s, int64_t n, int64_t m) {
+    double width = (double)window_width(&s->window, n, m), d = (double)s->coordinates;
+    if (is_soft(s->rule)) return width + 20;
+    if (!is_tiled(s)) return 2.5 * width + 16 * LANES;
+    bool waiting = VEC_BYTES == 64 && width * d * sizeof(lane_values) > CACHE_BYTES;
+    return (width + TILE_SPAN + 8) * (d + 2 * LANES) / (d * (waiting ? 1.5 : 1));
+}
+
 static bool too_few_for_lanes(const mts_elastic *s, int pairs, int64_t n, int64_t m) {
-    if (pairs == 1) return true;
-    if (is_tiled(s) && !is_soft(s->rule)) return tiles_are_quicker(s, pairs, n, m);
-    if (pairs == LANES || (5 * pairs >= 2 * LANES && !is_soft(s->rule))) return false;
-    double width = (double)window_width(&s->window, n, m);
-    return pairs * (is_soft(s->rule) ? width + 20 : 2.5 * width + 16 * LANES) < LANES * width;
+    return pairs * time_alone(s, n, m) < time_in_lanes(s, n, m);
+}
+
+/* Cut the ranks of b into the groups that take the least time, by dynamic programming from the longest series down.
+ * All lanes of a group run as far as its longest series, so a few long series are best kept apart from many short. */
+static bool cut_into_groups(plan *p) {
+    int64_t count = p->b->count, shortest = mts_length(p->b, p->b_order[0]);
+    int64_t typical = (p->a->offsets[p->a->count] - p->a->offsets[0]) / p->a->count;
+    struct {
+        double lanes, rest; /* the time of a group that ends with this rank, and of all groups from this rank on */
+        int64_t end;
+    } *ranks = malloc((count + 1) * sizeof *ranks);
+    if (!ranks) return false;
+    double rows = p->triangle ? 0 : 1; /* how many a group from this rank meets, in proportion */
+    ranks[count].rest = 0;
+    for (int64_t first = count - 1; first >= 0; first--) {
+        int64_t m = mts_length(p->b, p->b_order[first]), n = p->triangle ? mts_max(m, typical) : typical;
+        int64_t full = mts_min(first + LANES, count);
+        ranks[first].lanes = time_in_lanes(p->settings, n, m);
+        ranks[first].rest = rows * time_alone(p->settings, n, m) + ranks[first + 1].rest;
+        ranks[first].end = first + 1;
+        for (int64_t end = full; end > (shortest == p->m ? full - 1 : first); end--) {
+            double time = rows * ranks[end - 1].lanes + ranks[end].rest;
+            if (time < ranks[first].rest) ranks[first].rest = time, ranks[first].end = end;
+        }
+        if (p->triangle) rows += (double)m;
+    }
+    p->groups = p->starts[0] = 0;
+    for (int64_t first = 0; first < count;) p->starts[++p->groups] = first = ranks[first].end;
+    free(ranks);
+    return true;
 }
 
 static size_t layout(workspace *space, const plan *p, void *scratch) {
@@ -65,14 +98,15 @@ static size_t layout(workspace *space, const plan *p, void *scratch) {
     return cursor - (uintptr_t)scratch;
 }
 
-/* Where each lane's distance from the series of rank `row` goes, or NULL where it is not wanted. In a symmetric
- * triangle the pairs are taken by rank, so that the wanted lanes lie together. */
+/* Where each lane's distance from the series of rank `row` goes, or NULL where it is not wanted. In a triangle the
+ * pairs are taken by rank, with the shorter series in the lane: the wanted lanes lie together, and little is padding.
+ */
 static int destinations(const plan *p, int64_t row, int64_t first, int count, double *target[LANES]) {
     int64_t i = p->a_order[row];
     int wanted = 0;
     for (int lane = 0; lane < count; lane++) {
         int64_t j = p->b_order[first + lane];
-        bool skipped = p->upper && (p->symmetric ? first + lane <= row : j <= i), mirrored = p->upper && j < i;
+        bool skipped = p->upper && (p->triangle ? first + lane >= row : j <= i), mirrored = p->upper && j < i;
         target[lane] = skipped ? NULL : p->out + (mirrored ? j : i) * p->a_stride + (mirrored ? i : j) * p->b_stride;
         wanted += !skipped;
     }
@@ -83,12 +117,10 @@ static int destinations(const plan *p, int64_t row, int64_t first, int count, do
 static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
     const plan *p = argument;
     const mts_elastic *s = p->settings;
-    /* In a triangle the first group meets the fewest rows, so that is the one to be left with idle lanes. */
-    int64_t idle = p->upper && p->symmetric ? p->groups * LANES - p->b->count : 0;
-    int64_t end = (p->groups - index / p->chunks) * LANES - idle, first = mts_max(end - LANES, 0);
-    int64_t row0 = index % p->chunks * p->rows_per_task;
-    int count = (int)(mts_min(end, p->b->count) - first);
-    int64_t row1 = mts_min(row0 + p->rows_per_task, p->upper && p->symmetric ? first + count - 1 : p->a->count);
+    int64_t group = p->groups - 1 - index / p->chunks, first = p->starts[group];
+    int count = (int)(p->starts[group + 1] - first);
+    int64_t row1 = p->a->count - index % p->chunks * p->rows_per_task;
+    int64_t row0 = mts_max(row1 - p->rows_per_task, p->triangle ? first + 1 : 0);
     workspace space;
     layout(&space, p, worker->scratch);
     for (int64_t part = 0; row0 < row1 && part < s->parts && !(part && mts_stopping(worker)); part++) {
@@ -99,7 +131,7 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
             double *target[LANES], values[LANES];
             int wanted = destinations(p, row, first, count, target);
             points x = points_of(s, p->a, p->a_order[row], part);
-            bool alone = !wanted || too_few_for_lanes(s, wanted, x.length, y[count - 1].length);
+            bool alone = wanted < 2 || (wanted < count && too_few_for_lanes(s, wanted, x.length, y[count - 1].length));
             if (!alone) {
                 if (!loaded) lanes_load(&space.group, y, count);
                 loaded = true;
@@ -119,22 +151,27 @@ static int64_t sweeps(const mts_series *a, const mts_series *b) { return a->coun
 
 static mts_status fill(const mts_run *run, const mts_elastic_job *job, const int64_t *a_order, const int64_t *b_order) {
     plan p = {job->settings, &job->a, &job->b, a_order, b_order, job->out, job->b.count, 1, .upper = job->upper};
-    p.symmetric = window_is_symmetric(&job->settings->window);
+    bool symmetric = window_is_symmetric(&job->settings->window);
+    p.triangle = p.upper && symmetric;
     /* Many series against a few fill the lanes better the other way round. */
-    if (p.symmetric && sweeps(p.b, p.a) < sweeps(p.a, p.b)) {
+    if (symmetric && sweeps(p.b, p.a) < sweeps(p.a, p.b)) {
         p.a = &job->b, p.a_order = b_order, p.a_stride = 1;
         p.b = &job->a, p.b_order = a_order, p.b_stride = job->b.count;
     }
     p.n = mts_longest(p.a), p.m = mts_longest(p.b);
-    p.groups = mts_ceil_div(p.b->count, LANES);
     /* A task should be long enough to repay packing its group, yet leave the threads plenty to share. */
     double cells = (double)p.n * (double)window_width(&p.settings->window, p.n, p.m) * (double)p.a->width;
     p.rows_per_task = mts_min(32 + (int64_t)(1e5 / (cells + 1)), MOST_ROWS);
     if (run->threads > 1)
         p.rows_per_task = mts_max(1, mts_min(p.rows_per_task, sweeps(p.a, p.b) / (TASKS_PER_THREAD * run->threads)));
-    p.chunks = mts_ceil_div(p.a->count - (p.upper && p.symmetric), p.rows_per_task); /* the last has no pair */
+    p.chunks = mts_ceil_div(p.a->count - p.triangle, p.rows_per_task); /* the first has no pair */
     workspace space;
-    return mts_for(run, p.groups * p.chunks, layout(&space, &p, NULL), task, &p);
+    p.starts = malloc((p.b->count + 1) * sizeof(int64_t));
+    mts_status status = p.starts && cut_into_groups(&p)
+                            ? mts_for(run, p.groups * p.chunks, layout(&space, &p, NULL), task, &p)
+                            : MTS_NO_MEMORY;
+    free(p.starts);
+    return status;
 }
 
 /* Bounds and early abandoning repay their upkeep only on tables of some size, and with several groups to spare. */

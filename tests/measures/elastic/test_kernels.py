@@ -5,6 +5,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import squareform
 
 import mlmts_c as mts
 from mlmts_c._kernels import runtime
@@ -149,3 +150,18 @@ def test_pruning_never_changes_the_neighbours(metric, params, lengths, window, r
         distances, positions = mts.neighbors(queries[:count], X[6:], metric, k=k, **params, **window)
         assert_array_equal(positions, np.argsort(D[:count], kind="stable")[:, :k])
         assert_array_equal(distances, np.sort(D[:count])[:, :k])
+
+
+@pytest.mark.parametrize("d", [1, 17])
+@pytest.mark.parametrize(
+    ("metric", "params"),
+    [("dtw", {}), ("dtw", {"window": 2}), ("dtw", {"max_slope": 2}), ("erp", {}), ("dtw_independent", {})],
+    ids=str,
+)
+def test_a_few_long_series_among_many_short_change_no_distance(metric, params, d, rng, on_each_isa):
+    X = [rng.normal(size=(n, d)) for n in rng.permutation([*rng.integers(17, 22, 19), 40, 41, 43, 150, 300])]
+    for _ in on_each_isa():
+        pairs = [mts.distance(x, y, metric, **params) for x, y in combinations(X, 2)]
+        for n_jobs in 1, 3:
+            assert_array_equal(mts.pdist(X, metric, n_jobs=n_jobs, **params), pairs)
+            assert_array_equal(mts.cdist(X[:7], X, metric, n_jobs=n_jobs, **params), squareform(pairs)[:7])
