@@ -36,4 +36,20 @@ typedef struct {
 
 mts_status mts_recursion(const mts_run *run, const mts_recursion_job *job);
 
+/* Ridge regressions on as many rows and predictors each, whose penalties maximise the marginal likelihood. */
+typedef struct {
+    const double *grams, *moments, *totals; /* of each regression, the products Z'Z, Z'y and y'y */
+    /* For each predictor, as in `Prior`. A group is a number below `predictors`, and a weight of 0 leaves it out. */
+    const int64_t *groups;
+    const double *weights, *bars;
+    const uint8_t *negative;
+    int64_t count, predictors, rows;
+    double *coefficients; /* count x predictors */
+    double *freedom;      /* count: the effective number of coefficients */
+} mts_ridge_job;
+
+MTS_DECLARE(mts_status, mts_group_ridge, const mts_run *run, const mts_ridge_job *job);
+
+#define mts_group_ridge(...) MTS_CALL(mts_group_ridge, __VA_ARGS__)
+
 #endif

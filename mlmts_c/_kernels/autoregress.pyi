@@ -14,3 +14,13 @@ def autoregress(
     covariances: Floats | None = None,
 ) -> None: ...
 def recursion(paths: Floats, first: int, models: Ints, places: Ints, coefficients: Floats) -> None: ...
+def group_ridge(
+    grams: Floats,
+    moments: Floats,
+    totals: Floats,
+    rows: int,
+    groups: Ints,
+    weights: Floats,
+    bars: Floats,
+    negative: NDArray[np.bool_],
+) -> tuple[Floats, Floats]: ...

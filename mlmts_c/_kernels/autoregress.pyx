@@ -32,6 +32,21 @@ cdef extern from "autoregress/autoregress.h" nogil:
         int64_t terms
     mts_status mts_recursion(const mts_run *run, const mts_recursion_job *job)
 
+    ctypedef struct mts_ridge_job:
+        const double *grams
+        const double *moments
+        const double *totals
+        const int64_t *groups
+        const double *weights
+        const double *bars
+        const uint8_t *negative
+        int64_t count
+        int64_t predictors
+        int64_t rows
+        double *coefficients
+        double *freedom
+    mts_status mts_group_ridge(const mts_run *run, const mts_ridge_job *job)
+
 
 def autoregress(X, const double[:, ::1] origins, int64_t lag, double tolerance, double[:, :, ::1] out,
                 const uint8_t[::1] skipped=None, stops=None, double[:, :, ::1] covariances=None):
@@ -88,3 +103,26 @@ def recursion(double[:, :, ::1] paths, int64_t first, const int64_t[::1] models,
     with nogil:
         status = mts_recursion(&run, &job)
     check(status)
+
+
+def group_ridge(const double[:, :, ::1] grams, const double[:, ::1] moments, const double[::1] totals, int64_t rows,
+                const int64_t[::1] groups, const double[::1] weights, const double[::1] bars,
+                const uint8_t[::1] negative):
+    """The (regression, predictor) coefficients and the effective number of them, from the products Z'Z, Z'y and y'y."""
+    n, k = moments.shape[0], moments.shape[1]
+    sizes = {grams.shape[1], grams.shape[2], groups.shape[0], weights.shape[0], bars.shape[0], negative.shape[0]}
+    if sizes != {k} or grams.shape[0] != n or totals.shape[0] != n or not n * k:
+        raise ValueError("the shapes of the products and the priors do not agree")
+    if not 0 <= np.asarray(groups).min() <= np.asarray(groups).max() < k:
+        raise ValueError("a group is out of range")
+    cdef double[:, ::1] coefficients = np.empty((n, k))
+    cdef double[::1] freedom = np.empty(n)
+    cdef mts_ridge_job job = mts_ridge_job(
+        &grams[0, 0, 0], &moments[0, 0], &totals[0], &groups[0], &weights[0], &bars[0], &negative[0],
+        n, k, rows, &coefficients[0, 0], &freedom[0],
+    )
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_group_ridge(&run, &job)
+    check(status)
+    return np.asarray(coefficients), np.asarray(freedom)

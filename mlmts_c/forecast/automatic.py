@@ -1,6 +1,6 @@
 """The default model: a vector autoregression whose lags and penalties are chosen from the data.
 
-Each target's change is regressed, by `GroupRidge`, on its `Predictors`, on its distance from its mean and on the
+Each target's change is regressed, by `group_ridge`, on its `Predictors`, on its distance from its mean and on the
 exogenous channels. With no evidence for any of them it is a random walk. The other targets that best explain what is
 left are then offered too. An explosive equation is damped until it is not, and a system that is still explosive loses
 the other targets again.
@@ -24,7 +24,7 @@ from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.forecast.histories import Histories, batches
 from mlmts_c.forecast.linear import VAR, Equations
 from mlmts_c.forecast.predictors import Predictors
-from mlmts_c.forecast.ridge import GroupRidge, Prior
+from mlmts_c.forecast.ridge import Prior, group_ridge
 from mlmts_c.forecast.seasons import MOST_ROWS, Seasons
 
 MOST_POOLED_ROWS = 100_000
@@ -207,11 +207,10 @@ class _Fit:
 
         def stable(priors: list[Prior], allowed: Any = True) -> tuple[_Solution, Floats]:
             """The solution, and the squares of its residuals before it was damped."""
-            ridge = GroupRidge(design[:, :, : len(priors)], tamed, priors, allowed)
-            found = ridge.coefficients
+            found, freedom = group_ridge(design[:, :, : len(priors)], tamed, priors, allowed)
             residuals = response - (found[:, :, None] @ design[:, :, : len(priors)])[:, :, 0]
             undamped, terms = (residuals**2).sum(axis=2), self._terms(found, sources)
-            return self._stabilise(_Solution(found[..., 0].copy(), *terms, residuals, ridge.freedom), targets), undamped
+            return self._stabilise(_Solution(found[..., 0].copy(), *terms, residuals, freedom), targets), undamped
 
         def solution(priors: list[Prior]) -> _Solution:
             """Where damping spoils the fit, the long predictors, which bring many roots, may be better left out."""

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeRegressor
 import mlmts_c as mts
 from mlmts_c._kernels.autoregress import recursion
 from mlmts_c.forecast.predictors import Predictors
-from mlmts_c.forecast.ridge import GroupRidge, Prior
+from mlmts_c.forecast.ridge import Prior, group_ridge
 from tests.forecast.processes import TRANSITION, autoregression, random_walks, seasonal
 
 
@@ -51,7 +51,35 @@ def test_the_penalty_maximises_the_marginal_likelihood(rng):
 
     best = min(np.logspace(-2, 1, 600), key=deviance)
     expected = np.linalg.solve(Z @ Z.T + np.eye(6) / best, Z @ y)
-    assert_allclose(GroupRidge(Z, y, [Prior("all", bar=1)] * 6).coefficients, expected, rtol=2e-3)
+    assert_allclose(group_ridge(Z, y, [Prior("all", bar=1)] * 6)[0], expected, rtol=2e-3)
+
+
+def fixed_point(Z, y, priors, allowed):
+    """MacKay's updates as they are written, with the posterior covariance of the predictors that are left."""
+    groups, weights, bars, negative = map(np.array, zip(*priors, strict=True))
+    ratios = weights * allowed
+    for _ in range(13):
+        kept, (found, determined) = ratios > 0, np.zeros((2, len(Z)))
+        covariance = np.linalg.inv(Z[kept] @ Z[kept].T + np.diag(1 / ratios[kept]))
+        found[kept], determined[kept] = covariance @ Z[kept] @ y, 1 - np.diag(covariance) / ratios[kept]
+        noise = ((y - found @ Z) ** 2).sum() / (len(y) - determined.sum())
+        for j in np.flatnonzero(kept):
+            count, squares = (values[groups == groups[j]].sum() for values in (determined, found**2 / weights))
+            dropped = count < 1e-5 or (negative[j] and found[j] > 0)
+            ratios[j] = 0 if dropped else squares * weights[j] / (count * noise * bars[j])
+    return found, determined.sum()
+
+
+@pytest.mark.parametrize("k", [1, 2, 7, 8, 9, 33, 130])
+def test_the_ridge_kernel_equals_the_plain_updates(rng, k):
+    Z = rng.standard_normal((3, k, 200)) + rng.standard_normal((3, 1, 200))
+    y = (rng.normal(0, 1, k) * (np.arange(k) % 6 < 3)) @ Z + rng.standard_normal((3, 200))
+    priors = [Prior(j // 3, rng.uniform(0.1, 2), 1 + j // 3 % 2, j % 7 == 6) for j in range(k)]
+    allowed = np.arange(k) != 1
+    found = group_ridge(Z, y, priors, allowed)
+    for i in range(3):
+        for ours, expected in zip(found, fixed_point(Z[i], y[i], priors, allowed), strict=True):
+            assert_allclose(ours[i], expected, rtol=1e-8, atol=1e-10)
 
 
 @pytest.mark.parametrize(("length", "seasons"), [(9, ()), (30, (2,)), (400, (24, 168)), (300, (7,))])
