@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -47,8 +48,8 @@ def find_seasons(histories: Histories, pooled: bool = False) -> list[Seasons]:
                 found[i] = seasons
     if pooled:
         typical = int(np.argsort(histories.lengths)[(histories.size - 1) // 2])
-        return [_with_calendar(_choose(total, total_count)[0], histories, typical)]
-    return [_with_calendar(seasons, histories, i) for i, seasons in enumerate(found)]
+        found, histories = _choose(total, total_count), histories.take([typical])
+    return list(map(_with_calendar, found, _calendars(histories)))
 
 
 def _whitened(x: Floats) -> Floats:
@@ -120,13 +121,20 @@ def _choose(gains: Floats, n_channels: Floats) -> list[Seasons]:
     return found
 
 
-def _with_calendar(found: Seasons, histories: Histories, i: int) -> Seasons:
-    """The calendar's seasons that fit twice into the history, and one that was found if it is unrelated to them."""
-    X, n = histories.X, min(MOST_ROWS, int(histories.lengths[i]))
-    if X.row_times is None or X.row_times.dtype.kind != "M" or n < 4:
-        return found
-    end = X.offsets[histories.series[i]] + histories.lengths[i]
-    calendar = [s for s in _calendar(wall_clock(X.row_times[end - n : end], X.time_zone)) if 1 < s <= n // 2]
+def _calendars(histories: Histories) -> Iterator[list[int]]:
+    """For each history, the seasons of its dates that fit twice into it."""
+    X, known = histories.X, dict[bytes, list[int]]()
+    for end, n in zip(histories.ends.tolist(), np.minimum(histories.lengths, MOST_ROWS).tolist(), strict=True):
+        if X.row_times is None or X.row_times.dtype.kind != "M" or n < 4:
+            yield []
+            continue
+        if (key := (times := X.row_times[end - n : end]).tobytes()) not in known:  # many series share their dates
+            known = {key: [s for s in _calendar(wall_clock(times, X.time_zone)) if 1 < s <= n // 2]}
+        yield known[key]
+
+
+def _with_calendar(found: Seasons, calendar: list[int]) -> Seasons:
+    """The calendar's seasons, and one that was found if it is unrelated to them."""
     others = [s for s in found if all(c % s and abs(s - c * max(1, round(s / c))) > 0.1 * c for c in calendar)]
     return tuple(sorted(calendar + others[:1])) if calendar else found
 
@@ -140,7 +148,7 @@ def _calendar(times: Any) -> list[int]:
     daily, weekly = (_usual_count(groups) for groups in (days, (days + 3) // 7))
     if step < 0.75 * DAY:
         return sorted({daily, weekly})
-    return [weekly, 365] if weekly == 7 else [weekly]
+    return [weekly, 364] if weekly == 7 else [weekly]  # 52 weeks, so that a year ago was the same day of the week
 
 
 def _usual_count(groups: Ints) -> int:
