@@ -86,7 +86,8 @@ def _settle_doubts(table: Table, named: dict[Any, list[int]], given: dict[str, l
     Returns whether the columns that may be the time are the parts of one time.
     """
     options = table.options
-    if len(named["time"]) + len(given["time"]) > 1:
+    dated_index = any(j not in named["time"] and _holds_times(table, j) for j in range(table.n_index))
+    if len(named["time"]) + len(given["time"]) + dated_index > 1:
         named["time"] = [j for j in named["time"] if word_of(table.names[j]) != "t"]
     if not named["time"] and options.time is None:
         candidates = [j for j in named[None] if j < 20 or not table.is_numeric(j)]

@@ -94,3 +94,11 @@ def test_the_digits_of_a_clock_or_a_calendar_are_never_filled(times, missing, sa
         mts.read(path, missing=missing)
     X, _ = mts.read(path, **refusal.value.cures[0].options)
     assert X[0].ravel().tolist() == [k % 3 + 0.5 for k in range(len(times.split()))]
+
+
+@pytest.mark.parametrize("temperatures", [[3.0, 1, 2, 1], [1.0, 2, 3, 4]])
+def test_a_column_named_t_beside_an_index_of_dates_is_a_channel(temperatures):
+    frame = pd.DataFrame({"T": temperatures, "RH": 50.0}, pd.date_range("2024-01-01", periods=4))
+    X = mts.as_collection([frame])
+    assert X.channel_names == ("T", "RH") and X[0][:, 0].tolist() == temperatures
+    assert pd.DatetimeIndex(X.times[0]).tolist() == frame.index.tolist()
