@@ -21,6 +21,7 @@ from scipy.special import stdtrit
 from mlmts_c._utils.memory import require_memory
 from mlmts_c._utils.threads import thread_count
 from mlmts_c._utils.types import Floats, Ints
+from mlmts_c.forecast.combination import SeasonalNaive
 from mlmts_c.forecast.histories import Histories, batches
 from mlmts_c.forecast.linear import VAR, Equations
 from mlmts_c.forecast.predictors import Predictors
@@ -41,6 +42,8 @@ class AutomaticVAR(VAR):
     units, drifts : (model, channel). A drift is the mean change in one step.
     freedom : (model, target), the degrees of freedom of the residuals
     pooled : whether each history has its own origins and units
+    naive : what the forecasts are combined with. A pooled model has seen many seasons, and the seasonal naive forecast
+        would dilute the effect of exogenous channels, so those models have none.
     """
 
     units: Floats
@@ -48,10 +51,28 @@ class AutomaticVAR(VAR):
     freedom: Floats
     seasons: Seasons
     pooled: bool
+    naive: SeasonalNaive | None = None
 
     @property
     def shortest(self) -> int:
         return max((2, *self.seasons[:1]))
+
+    def forecast(self, histories: Histories, models: Ints, future: Floats) -> Floats:
+        out = super().forecast(histories, models, future)
+        if self.naive is not None:
+            for batch in batches(len(out), (self.lag + out.shape[1]) * self.equations.n_channels):
+                variances = self._own_variances(models[batch], out.shape[1])
+                out[batch] = self.naive.combined(out[batch], variances, histories.take(batch), models[batch])
+        return out
+
+    def _own_variances(self, models: Ints, horizon: int) -> Floats:
+        """The (model, step, target) variances that each target's errors cause through its own lags alone."""
+        places, d = self.equations.places[models], self.equations.n_channels
+        own = self.equations.coefficients[models] * (places % d == np.arange(d)[:, None])
+        alone = Equations(self.equations.intercepts[models], places, own, d)
+        effects = alone.responses(np.arange(len(models)), np.ones(d), horizon)
+        errors = np.diagonal(self.covariances, axis1=1, axis2=2)[models] * self.units[models] ** 2
+        return (effects**2).cumsum(axis=1) * errors[:, None]
 
     def _frame(self, histories: Histories, models: Ints) -> tuple[Floats, Floats]:
         if not self.pooled:
@@ -137,7 +158,10 @@ def automatic(histories: Histories, seasons: Seasons, pooled: bool) -> Automatic
         samples.append(Sample(values, x[..., -count - 1 : -1]))
     equations, covariances, freedom = _Fit(samples, predictors, d, pooled).result()
     kept = slice(1 if pooled else None)
-    return AutomaticVAR(equations, origins[kept], covariances, units[kept], drifts[kept], freedom, seasons, pooled)
+    model = AutomaticVAR(equations, origins[kept], covariances, units[kept], drifts[kept], freedom, seasons, pooled)
+    if seasons and not pooled and not histories.n_exogenous:
+        model.naive = SeasonalNaive.of(histories.last(int(used[0])), seasons[0])
+    return model
 
 
 class _Solution(NamedTuple):

@@ -7,6 +7,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import mlmts_c as mts
 from mlmts_c._kernels.autoregress import recursion
+from mlmts_c.forecast.linear import VAR
 from mlmts_c.forecast.predictors import Predictors
 from mlmts_c.forecast.ridge import Prior, group_ridge
 from tests.forecast.processes import TRANSITION, autoregression, random_walks, seasonal
@@ -97,6 +98,29 @@ def test_it_beats_repeating_the_last_season(rng, season, length):
     assert error(X, season) < 0.95 * np.abs(X[:, -season:] - X[:, -2 * season : -season]).mean()
 
 
+def test_it_keeps_up_with_the_last_season_after_only_three(rng):
+    X = seasonal(rng, 150, 48)
+    assert error(X, 12, season=12) < np.abs(X[:, -12:] - X[:, -24:-12]).mean()
+
+
+@pytest.mark.parametrize(("length", "slope"), [(20, 0), (20, 2), (60, 0)])
+def test_the_combination_equals_its_definition(rng, length, slope):
+    x = seasonal(rng, 1, length, 4)[0, :, 0] + slope * np.arange(length)
+    model = mts.Forecaster(horizon=9, season=4).fit([x])
+    part, request = model.models_.parts[0], model._request(None, None, None, None)
+    alone = VAR.forecast(part, request.histories, request.numbers, request.future).ravel()
+    variances = part.equations.responses(request.numbers, np.ones(1), 9).ravel() ** 2
+    variances = variances.cumsum() * part.covariances.item() * part.units.item() ** 2
+    changes = x[4:] - x[:-4]
+    drift, expected = changes.mean() if slope else 0, []
+    for step in range(9):
+        k = step // 4 + 1
+        squared_error = (k * changes.var() + (k * (changes.mean() - drift)) ** 2) * max(1, length / 24)
+        both = [alone[step], x[step % 4 - 4] + k * drift]
+        expected.append(np.average(both, weights=[1 / variances[step], 1 / squared_error]))
+    assert_allclose(model.predict().ravel(), expected, rtol=1e-10)
+
+
 def test_seasons_are_found_where_there_are_some(rng):
     assert set(mts.Forecaster().fit(seasonal(rng, 10, 200)).seasons_) == {(12,)}
     t = np.arange(1700)
@@ -110,13 +134,25 @@ def test_seasons_are_found_where_there_are_some(rng):
 
 @pytest.mark.parametrize(
     ("frequency", "length", "seasons"),
-    [("h", 600, (24, 168)), ("D", 60, (7,)), ("B", 60, (5,)), ("MS", 24, (12,)), ("QE", 12, (4,)), ("YS", 30, ())],
+    [
+        ("h", 600, (24, 168)),
+        ("D", 60, (7,)),
+        ("B", 60, (5,)),
+        ("MS", 24, (12,)),
+        ("QE", 12, (4,)),
+        ("YS", 30, ()),
+    ],
 )
 def test_dates_tell_the_seasons(rng, frequency, length, seasons):
     frame = pd.DataFrame(
         {"x": rng.standard_normal(length)}, pd.date_range("2001-03-01", periods=length, freq=frequency)
     )
     assert mts.Forecaster().fit([frame]).seasons_ == [seasons]
+
+
+def test_a_year_of_days_is_whole_weeks(rng):
+    frame = pd.DataFrame({"x": rng.standard_normal(800)}, pd.date_range("2001-03-01", periods=800))
+    assert mts.Forecaster().fit([frame]).seasons_ == [(7, 364)]
 
 
 def test_it_comes_near_the_true_model(rng):
