@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 USUAL_ORIGINS = 10
+MOST_POOLED_FITS = 30  # or one for each origin of a series, if those are more
 
 
 def rolling_origins(whole: Histories, horizon: int, origins: int | None, step: int | None) -> Histories:
@@ -90,9 +91,13 @@ def _fits(method: Method, origins: Histories, count: int, refit: bool) -> Iterat
     X, positions = origins.X, np.arange(origins.size)
     if method.pooled and X.row_times is not None:  # another series' rows after an origin's time are its future too
         times = X.row_times[origins.ends - 1]
-        for time in np.unique(times) if refit else [times.min()]:
+        starts = np.unique(times)
+        if len(starts) > (fits := max(count, MOST_POOLED_FITS) if refit else 1):
+            starts = np.unique(np.sort(times)[np.arange(fits) * len(times) // fits])
+        latest = np.searchsorted(starts, times, "right") - 1
+        for k, time in enumerate(starts):
             lengths = np.add.reduceat(X.row_times <= time, X.offsets[:-1], dtype=np.int64)
-            at = positions[times == time] if refit else positions
+            at = positions[latest == k]
             begun = np.flatnonzero((lengths >= max(2, method.lag or 0)) | (lengths == lengths.max()))
             yield origins._replace(series=begun, lengths=lengths[begun]), at, np.zeros_like(at)
     elif not refit:

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 import mlmts_c as mts
+from mlmts_c.forecast.fitting import Method
 from tests.forecast.processes import autoregression, seasonal
 from tests.forecast.test_applying import KINDS
 
@@ -59,6 +60,19 @@ def test_a_pooled_model_sees_no_later_row_of_another_series(rng):
     after = model.backtest(X, origins=3, by_series=True)
     assert_allclose(after.loc["a"], before.loc["a"], rtol=1e-12)
     assert (after.loc["b"].width > 10 * before.loc["b"].width).all()
+
+
+def test_series_that_end_at_many_times_share_a_few_earlier_pooled_models(rng, monkeypatch):
+    days = pd.date_range("2024-01-01", periods=200)
+    X = {f"s{i}": pd.DataFrame({"u": rng.standard_normal(200)}, days)[i : i + 60] for i in range(100)}
+    model, fit, fits = mts.Forecaster(max_lag=1, pooled=True), Method.fit, []
+    monkeypatch.setattr(Method, "fit", lambda *arguments: fits.append(None) or fit(*arguments))
+    before = model.backtest(X, origins=1, by_series=True)
+    assert len(fits) == 30
+    for i in range(40, 44):  # some of these have a model of their own origin, and some an earlier one
+        spoilt = {name: x.where(np.c_[x.index < days[i + 59]], 100 * x) for name, x in X.items()}
+        after = model.backtest(spoilt | {f"s{i}": X[f"s{i}"]}, origins=1, by_series=True)
+        assert_allclose(after.loc[f"s{i}"], before.loc[f"s{i}"], rtol=1e-12)
 
 
 def test_the_table(rng):
