@@ -21,7 +21,7 @@ from mlmts_c.tables.detection import is_frame
 def exogenous_positions(exogenous: Any, X: Collection) -> tuple[int, ...]:
     """The positions of one channel or several, given by name or position."""
     given = () if exogenous is None else [exogenous] if isinstance(exogenous, (str, Integral)) else exogenous
-    positions = tuple(sorted({_position(channel, X) for channel in given}))
+    positions = tuple(dict.fromkeys(_position(channel, X) for channel in given))
     if len(positions) == X.n_channels:
         raise InputError("names every channel, which leaves none to forecast", option="exogenous")
     return positions
@@ -43,10 +43,10 @@ def _find(name: str, names: Any) -> int | None:
     return list(names).index(name) if name in names else alike[0] if len(alike) == 1 else None
 
 
-def known_future(future: Any, X: Collection, n_targets: int, horizon: int) -> tuple[Floats, Any]:
+def known_future(future: Any, X: Collection, exogenous: tuple[int, ...], horizon: int) -> tuple[Floats, Any]:
     """The (series, horizon, channel) rows of the exogenous channels, the last of X; and their times, or None."""
-    count, names = X.n_channels - n_targets, X.channel_names and X.channel_names[n_targets:]
-    if not count:
+    names = X.channel_names and X.channel_names[X.n_channels - len(exogenous) :]
+    if not exogenous:
         if future is not None:
             raise InputError(
                 "the model has no exogenous channels to take from the future", Cure("to name them", exogenous=...)
@@ -58,7 +58,7 @@ def known_future(future: Any, X: Collection, n_targets: int, horizon: int) -> tu
             f"the forecast needs the next {horizon} row(s) of the exogenous channels{which}", Cure(future=...)
         )
     with located("future"):
-        F = _with_channels(_as_rows(future, names, count), names, count)
+        F = _with_channels(_as_rows(future, X, names, len(exogenous)), names, exogenous)
         series = _matching_series(F, X)
         timed = X.row_times is not None and F.row_times is not None
         starts = _first_after(X, F, series) if timed else F.offsets[series]
@@ -66,8 +66,8 @@ def known_future(future: Any, X: Collection, n_targets: int, horizon: int) -> tu
             i = int(left.argmin())
             cause = f"it has {left[i]} row(s) {'after the end of' if timed else 'for'} {X.label(i)}"
             raise InputError(f"{cause}, but the horizon is {horizon}", "give more rows", "shorten the horizon")
-        if not timed and (doubtful := left >= X.lengths + horizon).any():
-            i = int(doubtful.argmax())
+        if not timed and left.max() > horizon:
+            i = int(left.argmax())
             cause = f"it has {left[i]} rows for {X.label(i)}, which may begin with the past or with the future"
             raise InputError(cause, f"give just the next {horizon}", "give both their times")
         rows = starts[:, None] + np.arange(horizon)
@@ -76,14 +76,22 @@ def known_future(future: Any, X: Collection, n_targets: int, horizon: int) -> tu
         return F.values[rows], F.row_times[rows] if timed else None
 
 
-def _as_rows(future: Any, names: Any, count: int) -> Collection:
-    if (
-        is_frame(future)
-        and names
-        and all(_find(name, list(getattr(future, "columns", ()))) is not None for name in names)
-    ):
-        columns = list(future.columns)  # the others may be empty, as the targets are
-        return as_collection(future, channels=[columns[_find(name, columns) or 0] for name in names])
+def _as_rows(future: Any, X: Collection, names: Any, count: int) -> Collection:
+    if hasattr(future, "to_frame") and not is_frame(future):  # a column
+        future = future.to_frame() if future.name else [future]
+    if is_frame(future):
+        columns = list(getattr(future, "column_names", getattr(future, "columns", ())))
+        found = [_find(name, columns) for name in names or ()]
+        # Only the exogenous columns are read, since the others may be empty, as the targets are.
+        channels = [columns[j or 0] for j in found] if found and None not in found else None
+        index = getattr(future, "index", None)
+        has_ids = not set(columns) <= set(X.channel_names or columns) or any(getattr(index, "names", ()))
+        single = not has_ids and (index is None or index.dtype.kind in "iu")
+        return as_collection(future, channels=channels, series="single" if single else None)
+    if isinstance(future, dict):
+        future = {name: _exogenous_columns(rows, X, names) for name, rows in future.items()}
+    elif isinstance(future, list):
+        future = [_exogenous_columns(rows, X, names) for rows in future]
     if isinstance(future, np.ndarray) and (future.ndim == 1 or (future.ndim == 2 and count > 1)):
         future = [future]
     elif isinstance(future, np.ndarray) and future.ndim == 2:
@@ -97,15 +105,28 @@ def _as_rows(future: Any, names: Any, count: int) -> Collection:
     return as_collection(future, layout="channels_last")
 
 
-def _with_channels(F: Collection, names: Any, count: int) -> Collection:
+def _exogenous_columns(rows: Any, X: Collection, names: Any) -> Any:
+    """One series' pandas frame without the targets, which may be empty."""
+    if not (names and X.channel_names and is_frame(rows) and hasattr(rows, "iloc")):
+        return rows
+    return rows.drop(columns=list(X.channel_names[: -len(names)]), errors="ignore")
+
+
+def _with_channels(F: Collection, names: Any, exogenous: tuple[int, ...]) -> Collection:
     if names and F.channel_names:
         positions = [_find(name, F.channel_names) for name in names]
         if None in positions:
             raise InputError(f"it lacks the channel {names[positions.index(None)]!r}; it has {listed(F.channel_names)}")
         return F[:, :, positions]
-    if F.n_channels != count:
+    if F.n_channels != (count := len(exogenous)):
         raise InputError(
             f"it has {F.n_channels} channel(s), but {count} are exogenous", "give just those, in their order"
+        )
+    if list(exogenous) != sorted(exogenous):
+        raise InputError(
+            "its channels may be in the order of the series' channels or in that of the exogenous ones, which differ",
+            "name the channels of both",
+            "list the exogenous channels in the series' order",
         )
     return F
 

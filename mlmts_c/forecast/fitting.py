@@ -114,6 +114,8 @@ class Method:
         if self.regressor is None:
             return fitted.margins(histories, models, horizon, coverage)
         # Split conformal prediction: models of the first two thirds forecast from the origins in the rest.
+        if self.pooled:  # a series that has only just begun has no residuals to give
+            training = training.take(np.flatnonzero(2 * training.lengths >= np.median(training.lengths)))
         count = training.size if self.pooled else 1
         least = -(-(math.ceil(round(1 / (1 - coverage), 9)) - 1) // count)
         purpose = f"a {100 * coverage:g}% interval of {horizon} step(s) from backtest residuals"

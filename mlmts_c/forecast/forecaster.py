@@ -25,7 +25,7 @@ from mlmts_c.forecast.histories import Histories
 from mlmts_c.forecast.linear import AUTOMATIC, n_coefficients
 from mlmts_c.forecast.models import Regressions
 from mlmts_c.forecast.regressors import Regressors
-from mlmts_c.forecast.times import future_times
+from mlmts_c.forecast.times import future_times, require_same_step
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -182,7 +182,7 @@ class Forecaster(SeriesEstimator):
         X, horizon = self._series(X), self._horizon(horizon)
         if X.row_times is None:
             raise InputError("the series have no times to continue", "give each a time column, or dates as its index")
-        times = None if future is None else known_future(future, *self._histories(X)[:2], horizon)[1]
+        times = None if future is None else known_future(future, self._histories(X).X, self.exogenous_, horizon)[1]
         return future_times(X, horizon) if times is None else times
 
     def predict_frame(
@@ -340,7 +340,7 @@ class Forecaster(SeriesEstimator):
     def _request(self, X: Any, horizon: int | None, future: Any, refit: bool | None) -> _Request:
         X, horizon, own = self._series(X), self._horizon(horizon), self.series_
         method, histories = self._method(), self._histories(X)
-        rows, times = known_future(future, histories.X, histories.n_targets, horizon)
+        rows, times = known_future(future, histories.X, self.exogenous_, horizon)
         training, numbers, known = histories, method.numbers(histories), _same(X, own)
         refit = not method.pooled if refit is None else checks.flag("refit", refit)
         with using_threads(self.n_jobs):
@@ -348,6 +348,8 @@ class Forecaster(SeriesEstimator):
                 models = method.refit(histories, int(own.lengths.min()) if self.method_ else 0)
             else:
                 models, training = self._learnt(), self._histories(own)
+                if not known:
+                    require_same_step(X, own)
                 if not refit:
                     numbers = (
                         np.zeros(len(X), np.int64) if models.size == 1 else matching(X, own, "the model has learnt")

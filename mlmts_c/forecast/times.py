@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from mlmts_c._utils.errors import InputError
 from mlmts_c._utils.times import as_index, from_index, in_fine_unit, ticks_of, wall_clock
-from mlmts_c._utils.types import Ints
+from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.collection import Collection
 
 RECENT = 10_000  # times that the rule is read from: several weeks of a market's minutes
@@ -26,6 +27,30 @@ def future_times(X: Collection, horizon: int) -> Any:
             found[key] = _following(np.unique(recent), len(recent), X.time_zone, horizon, X.label(len(rows)))
         rows.append(found[key])
     return np.stack(rows)
+
+
+def require_same_step(X: Collection, training: Collection) -> None:
+    """A model's lags count rows, so it says nothing of series whose dates are further apart or closer together."""
+    steps, learnt = _regular_steps(X), _regular_steps(training)
+    if (odd := (steps < learnt.min() / 1.5) | (steps > learnt.max() * 1.5)).any():
+        import pandas as pd
+
+        i = int(odd.argmax())
+        new, old = (str(pd.Timedelta(seconds=step)) for step in (steps[i], np.median(learnt)))
+        raise InputError(
+            f"the time step of {X.label(i)} is {new}, but the model has learnt from steps of {old}",
+            "resample the series",
+            "fit a model to it",
+        )
+
+
+def _regular_steps(X: Collection) -> Floats:
+    """Each series' step in seconds, or NaN unless it has dates or durations and six of its last eight steps agree."""
+    if X.row_times is None or X.row_times.dtype.kind not in "mM":
+        return np.full(len(X), np.nan)
+    rows = np.maximum(X.offsets[1:, None] + np.arange(-9, 0), X.offsets[:-1, None])
+    steps = np.sort(np.diff(in_fine_unit(X.row_times[rows])) / np.timedelta64(1, "s"))
+    return np.where((steps[:, 0] > 0) & (steps[:, 5] <= 1.15 * steps[:, 0]), steps[:, 3], np.nan)
 
 
 def _following(times: Any, n_rows: int, zone: str | None, horizon: int, series: str) -> Any:

@@ -83,8 +83,8 @@ def test_a_known_future_is_used_and_survives_saving(rng, settings, tmp_path):
 def test_a_future_is_matched_by_names_and_times(rng):
     days = pd.bdate_range("2024-01-01", periods=65)
     shops = {name: pd.DataFrame(rng.standard_normal((65, 3)), days, ["price", "sales", "rain"]) for name in "ab"}
-    model = mts.Forecaster(max_lag=1, horizon=3, exogenous=["rain", "price"]).fit({k: x[:60] for k, x in shops.items()})
-    expected = model.predict(future=np.array([x.to_numpy()[60:, [0, 2]] for x in shops.values()]))
+    model = mts.Forecaster(max_lag=1, horizon=3, exogenous=["price", "rain"]).fit({k: x[:60] for k, x in shops.items()})
+    expected = model.predict(future=np.array([x.to_numpy()[60:63, [0, 2]] for x in shops.values()]))
     table = model.predict_frame(future={name: shops[name][["rain", "price"]] for name in "ba"})
     assert list(table) == ["sales"] and table.loc["b"].index.tolist() == days[60:63].tolist()
     assert_array_equal(table.sales, expected.ravel())
@@ -95,7 +95,7 @@ def test_a_future_is_matched_by_names_and_times(rng):
         (shops["a"].shift(200, "D"), "goes from 2024-03-22 to 2024-07-19"),
         (shops["a"][["price"]], "lacks the channel 'rain'"),
         ({"a": shops["a"]}, "no series named 'b'"),
-        (np.zeros((2, 63, 2)), "may begin with the past or with the future"),
+        (np.zeros((2, 5, 2)), "may begin with the past or with the future"),
         (np.zeros((2, 3, 3)), r"3 channel\(s\), but 2 are exogenous"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -104,6 +104,45 @@ def test_a_future_is_matched_by_names_and_times(rng):
         mts.Forecaster(exogenous=[0, 1, 2]).fit(shops)
     with pytest.raises(ValueError, match="no exogenous channels"):
         mts.Forecaster().fit(shops).predict(future=shops)
+
+
+def test_a_future_without_names_is_refused_if_its_order_is_in_doubt(rng):
+    shop = pd.DataFrame(rng.standard_normal((63, 3)), columns=["price", "sales", "rain"])
+    turned, straight = (
+        mts.Forecaster(max_lag=1, horizon=3, exogenous=names).fit([shop[:60]])
+        for names in (["rain", "price"], ["price", "rain"])
+    )
+    plan = shop[["price", "rain"]][60:]
+    assert_allclose(turned.predict(future=plan), straight.predict(future=plan.to_numpy()), rtol=1e-10)
+    with pytest.raises(ValueError, match="may be in the order of"):
+        turned.predict(future=plan.to_numpy())
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(63), pd.date_range("2024-01-01", periods=63)], ids=["rows", "dates"])
+def test_a_future_as_users_hold_it(rng, index):
+    shop = pd.DataFrame(rng.standard_normal((63, 2)), index, ["sales", "price"])
+    model, plan = mts.Forecaster(max_lag=1, horizon=3, exogenous="price").fit({"a": shop[:60]}), shop[60:]
+    expected, empty = model.predict(future=plan.price.to_numpy()), plan.assign(sales=np.nan)
+    for future in plan.price, plan.price.rename(None), plan[["price"]], empty, [empty], {"a": empty}:
+        assert_array_equal(model.predict(future=future), expected)
+    with pytest.raises(ValueError, match="lacks the channel 'price'"):
+        model.predict(future=plan.sales)
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+def test_a_model_is_not_applied_at_another_time_step(rng, pooled):
+    daily = pd.DataFrame({"sales": rng.standard_normal(200)}, pd.bdate_range("2024-01-01", periods=200))
+    model = mts.Forecaster(season=None, pooled=pooled).fit([daily])
+    for end in range(20, 25):
+        assert model.forecast([daily[:end]]).shape == (1, 1, 1)
+    with pytest.raises(ValueError, match=r"is 7 days .* steps of 1 day"):
+        model.forecast([daily.resample("W").mean()])
+
+
+def test_a_short_series_gets_an_interval_from_a_pooled_regressor(rng):
+    X = [*rng.standard_normal((30, 60, 1)), rng.standard_normal((8, 1))]
+    lower, upper = mts.Forecaster(Ridge(), horizon=6, pooled=True).fit(X).predict_interval()
+    assert 2 < (upper - lower)[-1].mean() < 5  # 3.3 for the true model
 
 
 def test_a_future_with_a_holiday_sets_the_dates(rng):
