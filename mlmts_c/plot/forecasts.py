@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
@@ -36,12 +38,13 @@ def forecast(
     x : series
         If it has times, they are continued as `Forecaster.predict_times` does, unless `predicted` or `actual` have
         their own.
-    predicted : (horizon, channel) array
-        The forecast. An array of one forecast, as `Forecaster.predict` returns for one series, is taken too.
+    predicted : (horizon, channel) array or table
+        The forecast of one series, as `Forecaster.predict` or `Forecaster.predict_frame` returns it. A table may lack
+        channels of x, such as exogenous ones, and the bounds in it are drawn as the interval.
     interval : (lower, upper), optional
         The bounds from `Forecaster.predict_interval`, drawn as a band.
-    actual : (time, channel) array, optional
-        The rows that really followed.
+    actual : (time, channel) array or table, optional
+        The rows that really followed. If both have dates, it may also hold the rows of x.
     history : int, optional
         How many rows of x are shown. The default is five times the horizon, and at least 50.
     channel, channel_names
@@ -53,9 +56,19 @@ def forecast(
     -------
     matplotlib.axes.Axes
     """
-    X = single(x, "channels_last")
-    ahead, truth = _later_rows(predicted, X), None if actual is None else _later_rows(actual, X)
-    bounds = [] if interval is None else [_later_rows(bound, X).values for bound in interval]
+    X, table = single(x, "channels_last"), _rows(predicted)
+    if X.channel_names and (shared := [name for name in X.channel_names if name in (table.channel_names or ())]):
+        X = _named(X, shared)
+    names = X.channel_names or (table.channel_names or ())[: X.n_channels]
+    sides = [[f"{name}_{side}" for name in names] for side in ("lower", "upper")]
+    if interval is None and names and set(table.channel_names or ()) >= {*sides[0], *sides[1]}:
+        lower, upper = (_named(table, side).values for side in sides)
+        interval = lower, upper
+    ahead = _like(_named(table, names), X)
+    if _overlaps(ahead, X):
+        raise ValueError("the forecast begins before the series x ends; pass the rows before the forecast as x")
+    truth = None if actual is None else _after(_like(_named(_rows(actual), names), X), X)
+    bounds = [] if interval is None else [_like(_rows(bound), X).values for bound in interval]
     if interval is not None and [len(bound) for bound in bounds] != [len(ahead.values)] * 2:
         raise ValueError(f"interval must be (lower, upper), each with the forecast's {len(ahead.values)} row(s)")
     history = max(50, 5 * len(ahead.values)) if history is None else checks.integer("history", history, 1)
@@ -84,12 +97,43 @@ def forecast(
     return finish(ax, title, axis)
 
 
-def _later_rows(rows: Any, X: Collection) -> Collection:
+def _rows(rows: Any) -> Collection:
     if isinstance(rows, np.ndarray) and rows.ndim == 3 and len(rows) == 1:
         rows = rows[0]
-    later = single(rows, "channels_last").with_channel_order(X.channel_names)
-    require_channels(later, X.n_channels, "the series x has")
-    return later
+    elif isinstance(rows, pd.DataFrame) and rows.index.nlevels == 2:
+        if len(series := rows.index.unique(0)) > 1:
+            raise ValueError(f"the table holds {len(series)} series; choose one, as with table.loc[{series[0]!r}]")
+        rows = rows.droplevel(0)
+    return single(rows, "channels_last")
+
+
+def _named(X: Collection, names: Sequence[str]) -> Collection:
+    """These channels of X, or all of them if it lacks any."""
+    own = X.channel_names or ()
+    return X[:, :, [own.index(name) for name in names]] if names and set(names) < set(own) else X
+
+
+def _like(rows: Collection, X: Collection) -> Collection:
+    rows = rows.with_channel_order(X.channel_names)
+    require_channels(rows, X.n_channels, "the series x has")
+    return rows
+
+
+def _overlaps(rows: Collection, X: Collection) -> bool:
+    """Whether the rows' dates begin before those of X end. Numbers and durations may count anew from the forecast."""
+    if rows.row_times is None or X.row_times is None or X.row_times.dtype.kind != "M":
+        return False
+    alike = kind_of(rows.row_times, rows.time_zone) == kind_of(X.row_times, X.time_zone)
+    return alike and rows.row_times[0] <= X.row_times[-1]
+
+
+def _after(actual: Collection, X: Collection) -> Collection:
+    if not _overlaps(actual, X):
+        return actual
+    first = int(np.searchsorted(actual.row_times, X.row_times[-1], "right"))
+    if first == len(actual.values):
+        raise ValueError("actual has no row after the end of the series x; pass the rows before the forecast as x")
+    return actual[:, first:]
 
 
 def _times_after(X: Collection, rows: Collection, axis: style.TimeAxis) -> Floats:

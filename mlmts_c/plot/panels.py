@@ -101,6 +101,8 @@ def draw_stacked(
 
 def single(x: Any, layout: str | None = None, missing: str = "error") -> Collection:
     """One series, which may be a collection of one, such as ``X[:1]``, so that it keeps its names and times."""
+    if missing == "error" and isinstance(x, (pd.Series, pd.DataFrame)) and not x.isna().to_numpy().any():
+        missing = "drop"  # nothing is dropped: rows are drawn at their times, so a holiday or a pause does no harm
     X = x if isinstance(x, Collection) else as_collection([x], layout=layout, missing=missing)
     if isinstance(x, pd.Series) and x.name is not None:
         X = X.with_names(None, [str(x.name)])

@@ -4,7 +4,7 @@ import pytest
 from matplotlib import dates, pyplot
 from numpy.testing import assert_allclose
 
-from mlmts_c import plot
+from mlmts_c import Forecaster, plot
 from tests.dated import dated
 
 DAYS = pd.bdate_range("2024-01-01", periods=60)
@@ -58,6 +58,30 @@ def test_a_forecast_continues_the_calendar(X):
     past, ahead = plot.forecast(X[:1], np.zeros((6, 2))).child_axes[0].lines
     assert_allclose(past.get_xdata(), PLACES[:40])
     assert_allclose(ahead.get_xdata(), PLACES[39:46])
+
+
+def test_a_forecast_is_drawn_from_its_table(rng):
+    shop = pd.DataFrame(rng.normal(size=(60, 3)), DAYS, ["price", "sales", "visits"])
+    model = Forecaster(max_lag=1, horizon=6, exogenous="price").fit([shop[:50]])
+    table = model.predict_frame(future=shop, coverage=0.8)
+    panels = plot.forecast(shop[:50], table, actual=shop).child_axes
+    assert [panel.get_ylabel() for panel in panels] == ["sales", "visits"]
+    _, ahead, actual = panels[1].lines
+    assert_allclose(ahead.get_xydata()[1:], np.c_[PLACES[50:56], table.visits])
+    assert_allclose(actual.get_xydata(), np.c_[PLACES, shop.visits][49:])
+    band = panels[1].collections[0].get_paths()[0].vertices[:, 1]
+    assert {*table.visits_lower, *table.visits_upper} <= set(band)
+    with pytest.raises(ValueError, match="begins before the series x ends"):
+        plot.forecast(shop, table)
+    with pytest.raises(ValueError, match="no row after"):
+        plot.forecast(shop[:50], table, actual=shop[:50])
+    with pytest.raises(ValueError, match="holds 2 series"):
+        plot.forecast(shop, Forecaster(max_lag=1).fit([shop, shop]).predict_frame())
+
+
+def test_a_frame_with_a_holiday_is_drawn_at_its_dates(rng):
+    prices = pd.DataFrame({"close": rng.normal(size=59)}, DAYS.delete(22))
+    assert_allclose(plot.series(prices).lines[0].get_xdata(), np.delete(PLACES, 22))
 
 
 def test_an_alignment_keeps_both_series_dates(X):
