@@ -16,20 +16,21 @@ from mlmts_c.measures.registry import Metric, get_feature_measure
 
 
 class FeatureTransformer(TransformerMixin, SeriesEstimator):
-    """Turn each series into the feature vector of a metric, for any tabular model.
+    """Turn each series into the feature vector of a metric, for any scikit-learn model.
 
-    Columns are named after the channels, or x0, x1, ... if those have no names. After `set_output(transform="pandas")`
-    the rows carry the series' names.
+    The columns are named after the channels, or after x0, x1 and so on if the channels have no names. After
+    ``set_output(transform="pandas")``, the rows carry the names of the series.
 
     Parameters
     ----------
-    metric, metric_params : a metric that has features (see `metrics()`), and its parameters. A fitted metric is fitted
+    metric : the name of a metric that has features; see `metrics()`. A metric that depends on the collection is fitted
         to the training series.
-    n_jobs : threads; by default, all that the process may use.
+    metric_params : a dict of the metric's parameters, such as ``{"max_lag": 2}``.
+    n_jobs : the number of threads. By default, all available cores are used.
 
     Attributes
     ----------
-    measure_ : the fitted measure
+    measure_ : the fitted metric.
 
     >>> transformer = FeatureTransformer("acf", {"max_lag": 2})
     >>> transformer.fit_transform([[1, 2, 3, 4], [1, -1, 1, -1]])
@@ -47,14 +48,17 @@ class FeatureTransformer(TransformerMixin, SeriesEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit the metric to the series X, and return the transformer. y is ignored."""
         self._fit(X, y)
         return self
 
     def transform(self, X: Any) -> Any:
+        """The (series, feature) matrix of the series X."""
         check_is_fitted(self, "measure_")
         return self._transform(self._new_series(X))
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit the metric to the series X, and return their (series, feature) matrix."""
         return self._transform(self._fit(X, y))
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:

@@ -25,12 +25,22 @@ class Scaling(NamedTuple):
 
 
 def classical_scaling(D: Any, n_components: int = 2, *, goodness_of_fit: bool = True) -> Scaling:
-    """Points whose Euclidean distances come close to the condensed or square distance matrix D (Torgerson, Gower).
+    """Place the series as points whose distances come close to D, by classical multidimensional scaling (MDS).
 
     With λ the eigenvalues of the doubly centred −D²/2, coordinate j is √λ_j times eigenvector j, or 0 if λ_j is not
-    positive; its largest entry is positive. The goodness of fit is the kept λ over Σ|λ|, as in R's cmdscale. It needs
-    every eigenvalue, in time n³: ``goodness_of_fit=False`` leaves it out. An asymmetric D is averaged with its
-    transpose.
+    positive. The largest entry of each coordinate is positive. The method is Torgerson's and Gower's.
+
+    Parameters
+    ----------
+    D : a condensed or square distance matrix. An asymmetric one is averaged with its transpose.
+    n_components : the number of coordinates.
+    goodness_of_fit : whether to compute the goodness of fit. It needs every eigenvalue, which takes time in proportion
+        to n³, so pass False for thousands of series.
+
+    Returns
+    -------
+    coordinates : the (series, n_components) array of points.
+    goodness_of_fit : the sum of the kept λ over the sum of all |λ|, as in R's cmdscale, or None if it was not computed.
 
     >>> classical_scaling([1, 5, 4], n_components=1).coordinates.round(9).ravel()
     array([-2., -1.,  3.])

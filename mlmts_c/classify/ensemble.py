@@ -32,23 +32,25 @@ class _CommitteeClassifier(SeriesClassifier, CommitteeEstimator):
 
 
 class EnsembleClassifier(_CommitteeClassifier):
-    """The most accurate classifier here: eight different members, weighted by how they do on held-out series.
+    """Classify series with an ensemble of eight different models, weighted by their accuracy on held-out series.
 
-    The members are ridge regressions on MiniRocket, MultiRocket, dilated shapelets and the smoothed values; kernel
-    ridge regressions on DTW and MSM; and extra trees on interval quantiles and on statistics. It takes any lengths,
-    channels and units. Past 3,000 series, its time grows linearly.
+    This is the most accurate classifier here, and it needs no tuning. The members are ridge regressions on MiniRocket
+    features, MultiRocket features, dilated shapelets and smoothed values; kernel ridge regressions on DTW and MSM; and
+    extra trees on interval quantiles and on statistics. The series may have any lengths, channels and units.
+    `docs/classification.md` describes the method.
 
     Parameters
     ----------
-    random_state : seeds the kernels, the shapelets, the trees and the samples.
-    n_jobs : threads; by default, all that the process may use. They change no result.
+    random_state : the seed of the kernels, the shapelets, the trees and the samples.
+    n_jobs : the number of threads. By default, all available cores are used. The result does not depend on it.
 
     Attributes
     ----------
-    classes_ : the labels, in the order of the columns of `predict_proba`
-    weights_ : each member's weight, by name; they sum to 1
-    member_accuracies_ : each member's accuracy on training series that it did not learn from, by name
-    estimated_accuracy_ : the same for the ensemble; a little optimistic, since these series also set the weights
+    classes_ : the labels, in the order of the columns of `predict_proba`.
+    weights_ : a dict of each member's weight. The weights sum to 1.
+    member_accuracies_ : a dict of each member's accuracy on training series that it did not learn from.
+    estimated_accuracy_ : the same accuracy for the whole ensemble. It is a little optimistic, because these series also
+        set the weights.
 
     >>> import numpy as np
     >>> X = np.random.default_rng(0).standard_normal((24, 40, 2))
@@ -63,26 +65,28 @@ class EnsembleClassifier(_CommitteeClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit the members and their weights to the series X and their labels y, and return the classifier."""
         committee = self._fit(X, y, all_members())
         self.weights_, self.member_accuracies_ = dict(committee.weights), dict(committee.member_scores)
         return self
 
 
 class RocketClassifier(_CommitteeClassifier):
-    """Ridge regression on `MiniRocket` features, with its penalty chosen by leave-one-out error.
+    """Classify series by ridge regression on their `MiniRocket` features.
 
-    It takes any lengths, channels and units. Past 3,000 series, its time grows linearly.
+    It is quick, and the series may have any lengths, channels and units. The ridge penalty is chosen by leave-one-out
+    error. Above 3,000 series, the time grows linearly.
 
     Parameters
     ----------
-    n_features : as in `MiniRocket`.
-    random_state : seeds the kernels and the samples.
-    n_jobs : threads; by default, all that the process may use. They change no result.
+    n_features : the number of features, which is rounded down to a multiple of 84.
+    random_state : the seed of the kernels and the samples.
+    n_jobs : the number of threads. By default, all available cores are used. The result does not depend on it.
 
     Attributes
     ----------
-    classes_ : the labels, in the order of the columns of `predict_proba`
-    estimated_accuracy_ : the leave-one-out accuracy on the training series
+    classes_ : the labels, in the order of the columns of `predict_proba`.
+    estimated_accuracy_ : the leave-one-out accuracy on the training series.
 
     >>> import numpy as np
     >>> X = np.random.default_rng(0).standard_normal((24, 40, 2))
@@ -97,5 +101,6 @@ class RocketClassifier(_CommitteeClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit the model to the series X and their labels y, and return the classifier."""
         self._fit(X, y, rocket_alone(self.n_features))
         return self

@@ -21,28 +21,30 @@ from mlmts_c.measures.qcd import QCD
 class F4Classifier(SeriesClassifier):
     """Classify series of equal length by their dependence structure (López-Oriona and Vilar 2023, section 2.5).
 
-    The features are the leading principal components of the quantile cross-spectra ("qcd") and the wavelet variances
-    and correlations ("modwt"). Six forests of up to 100 trees compete, with few, half or all of the features at each
-    split and with best or random thresholds; the most accurate is grown again in full.
+    The features are the leading principal components of the quantile cross-spectra ("qcd"), and the wavelet variances
+    and correlations ("modwt"). Six random forests of up to 100 trees are compared. They try 2, about half, or all of
+    the features at each split, with the best or with random thresholds. The most accurate is then grown in full.
 
     Parameters
     ----------
-    levels : the quantile levels.
-    var_rate : the share of the spectra's variance that the components keep.
-    wavelet, wavelet_level : the wavelet filter and its number of levels: by default 2, or 1 if the series are too
-        short for 2.
-    n_estimators : the trees of the final forest.
-    cv : None to compare the forests out of bag, or a number of stratified folds, which takes that many times longer.
-    random_state : seeds the forests and the folds.
-    n_jobs : threads; by default, all that the process may use.
+    levels : the quantile levels, between 0 and 1.
+    var_rate : the share of the spectra's variance that the principal components keep.
+    wavelet : the wavelet filter, as in the metric "modwt".
+    wavelet_level : the number of wavelet levels. The default is 2, or 1 if the series are too short for 2.
+    n_estimators : the number of trees in the final forest.
+    cv : None to compare the forests by their out-of-bag accuracy, or a number of stratified folds, which takes that
+        many times longer.
+    random_state : the seed of the forests and the folds.
+    n_jobs : the number of threads. By default, all available cores are used. The result does not depend on it.
 
     Attributes
     ----------
-    classes_ : the labels, in the order of the columns of `predict_proba`
-    n_components_ : the number of principal components
-    tuning_scores_ : the accuracy of each (max_features, split_rule)
-    best_params_, best_score_ : the chosen pair, and its accuracy
-    forest_ : the scikit-learn forest
+    classes_ : the labels, in the order of the columns of `predict_proba`.
+    n_components_ : the number of principal components.
+    tuning_scores_ : a dict of the accuracy of each (max_features, split_rule) that was tried.
+    best_params_ : the settings of the most accurate forest.
+    best_score_ : its accuracy, which is a little optimistic because it is the best of six.
+    forest_ : the fitted scikit-learn forest.
 
     >>> import numpy as np
     >>> X = np.random.default_rng(0).standard_normal((24, 64, 2))
@@ -74,7 +76,11 @@ class F4Classifier(SeriesClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, unlabeled: Any = None) -> Self:
-        """`unlabeled` series, such as those to be classified, join X for the principal components, as in the paper."""
+        """Fit the model to the series X and their labels y, and return the classifier.
+
+        The principal components come from X together with any `unlabeled` series. The paper passes the series that are
+        to be classified.
+        """
         n_trees = checks.integer("n_estimators", self.n_estimators, 1)
         X = self._training_series(X)
         codes = self._training_labels(y, X)
@@ -110,6 +116,7 @@ class F4Classifier(SeriesClassifier):
             return self.forest_.predict_proba(self.features_.transform(X))
 
     def predict(self, X: Any) -> Any:
+        """The likeliest label of each series."""
         codes = self.predict_proba(X).argmax(axis=1)
         return self.classes_[codes]
 

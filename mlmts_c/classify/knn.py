@@ -15,21 +15,23 @@ from mlmts_c.classify.votes import tally, winners
 class KNeighborsClassifier(SeriesClassifier, NeighborsEstimator):
     """Give each series the most frequent label among its nearest training series.
 
-    Of equally near series the earlier counts, and a tied vote goes to the label with the nearest member. No full
-    distance matrix is built.
+    If two training series are equally near, the earlier one counts. A tied vote goes to the label with the nearest
+    member. No full distance matrix is built.
 
     Parameters
     ----------
-    n_neighbors : how many series vote.
-    metric, metric_params : a name from `metrics()` or a function, and its parameters. A fitted metric is fitted once,
-        to the training series. With "precomputed", `fit` takes the square or condensed training matrix and
-        `predict` the (new, training) matrix.
-    weights : "uniform", or "distance" for votes in inverse proportion to it; neighbours at 0 then take all the vote.
-    n_jobs : threads; by default, all that the process may use.
+    n_neighbors : the number of training series that vote.
+    metric : a name from `metrics()`, or a function of two series. A metric that depends on the collection is fitted
+        once, to the training series. With "precomputed", `fit` takes the square or condensed distance matrix, and
+        `predict` takes the (new, training) matrix.
+    metric_params : a dict of the metric's parameters, such as ``{"window": 10}``.
+    weights : "uniform" for equal votes, or "distance" to weight each vote by 1/distance. Neighbours at distance 0 then
+        take the whole vote.
+    n_jobs : the number of threads. By default, all available cores are used.
 
     Attributes
     ----------
-    classes_ : the labels, in the order of the columns of `predict_proba`
+    classes_ : the labels, in the order of the columns of `predict_proba`.
 
     >>> model = KNeighborsClassifier().fit([[0, 1, 2], [2, 1, 0]], ["up", "down"])
     >>> model.predict([[0, 0, 1, 3]]).tolist()

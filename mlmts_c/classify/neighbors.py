@@ -37,6 +37,7 @@ class NeighborsEstimator(SeriesEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Store the training series X and their labels or targets y, and return the estimator."""
         checks.choice("weights", self.weights, ("uniform", "distance"))
         X = PrecomputedDistances(X, self.metric_params) if self._precomputed else self._training_series(X)
         self._remember(y, X)
@@ -49,7 +50,18 @@ class NeighborsEstimator(SeriesEstimator):
         return self
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
-        """Distances and positions of each series' nearest training series; without X, of each one's nearest others."""
+        """Find the nearest training series of each series in X.
+
+        Parameters
+        ----------
+        X : the new series. With None, each training series gets its nearest other training series.
+        n_neighbors : how many to find. The default is the estimator's own number.
+        return_distance : if False, return only the positions.
+
+        Returns
+        -------
+        The distances and the positions, as two (series, neighbour) arrays with the nearest first.
+        """
         check_is_fitted(self)
         own, n = X is None, len(self.distances_ if self._precomputed else self.metric_)
         k = self._count(self.n_neighbors if n_neighbors is None else n_neighbors, n - own)

@@ -23,25 +23,33 @@ COUNTED = 101  # series, spread evenly, that settle the number of components
 
 
 class Mc2PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RestartedClusterer):
-    """Clusters of series whose channels vary in the same subspace. Lengths may differ; it needs two channels or more.
+    """Cluster series by the subspace in which their channels vary (common principal components).
 
-    From a random partition, it takes the p leading eigenvectors of each cluster's mean covariance, and moves each
-    series to the cluster that reconstructs it best, until none moves: eqs. (52) to (56) of López-Oriona and Vilar
-    (2023). An empty cluster gets the worst reconstructed series. An iteration does not depend on the lengths.
+    It starts from a random partition, and takes the leading eigenvectors of each cluster's mean covariance. Each series
+    then moves to the cluster that reconstructs it best, until none moves: eqs. (52) to (56) of López-Oriona and Vilar
+    (2023). An empty cluster gets the worst reconstructed series. The series need two channels or more. Their lengths
+    may differ, and do not affect the time of an iteration.
 
     Parameters
     ----------
-    n_components : p, below the number of channels. By default, the median of the numbers that the series need to reach
-        `var_rate` each, but at most d − 1, since d components reconstruct anything.
-    n_init : the random starts, of which the one with the least `inertia_` is kept.
+    n_clusters : the number of clusters.
+    n_components : the number of principal components in every cluster. It must be below the number of channels, since
+        that many would reconstruct anything. The default is the median of the numbers that the series need to reach
+        `var_rate`, judged on up to 101 evenly spread series.
+    var_rate : the share of the variance that sets the default `n_components`.
+    n_init : the number of random starts. The result with the least `inertia_` is kept.
+    max_iter : the most iterations of one run. Reaching it gives a `ConvergenceWarning`.
+    random_state : the seed of the random starts.
+    n_jobs : the number of threads. By default, all available cores are used.
 
     Attributes
     ----------
-    labels_ : clusters are numbered in order of their first series
-    components_ : (cluster, p, channel), orthonormal rows
-    n_components_ : p
-    inertia_ : the sum of the squared reconstruction errors
-    n_iter_, converged_ : of the run that was kept
+    labels_ : each series' cluster. Clusters are numbered in order of their first series.
+    components_ : the orthonormal principal components, as a (cluster, component, channel) array.
+    n_components_ : the number of components that was used.
+    inertia_ : the sum of the squared reconstruction errors.
+    n_iter_ : the number of iterations of the run that was kept.
+    converged_ : whether that run converged.
 
     >>> X = [[[1, 1], [-1, -1]], [[1, -1], [-1, 1]], [[3, 3], [0, 0], [1, 1]]]
     >>> Mc2PCA(2, random_state=0).fit_predict(X)

@@ -63,6 +63,7 @@ class RestartedClusterer(ClusterMixin, SeriesEstimator):
     """Keeps the cheapest of `n_init` runs. A subclass overrides `_search` and `_keep`."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the series X, and return the estimator. y is ignored."""
         n_init, max_iter = checks.integer("n_init", self.n_init, 1), checks.integer("max_iter", self.max_iter, 1)
         random, X = check_random_state(self.random_state), self._training_series(X)
         with using_threads(self.n_jobs), serial_blas:

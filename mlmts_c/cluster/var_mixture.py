@@ -39,31 +39,39 @@ class Components(NamedTuple):
 
 
 class VARMixture(RestartedClusterer):
-    """Clusters of series that follow the same vector autoregression. Lengths may differ.
+    """Cluster series by the vector autoregression (VAR) that they follow. The lengths may differ.
 
-    A whole series comes from one component c, in which x[t] = intercept_c + Σ_l Π_cl x[t − l] + N(0, Σ_c). EM maximises
-    the likelihood, conditional on each series' first `order` rows. It works on each series' means and covariances, so
-    an iteration does not depend on the lengths. Levels and scales tell components apart too; to cluster by dynamics
-    alone, put a `ZNormalizer` first.
+    A whole series comes from one component c, in which x[t] = intercept_c + Σ_l Π_cl x[t − l] + N(0, Σ_c). The EM
+    algorithm maximises the likelihood, conditional on each series' first `order` rows. It works on each series' means
+    and covariances, so the time of an iteration does not depend on the lengths. Levels and scales also separate
+    components; to cluster by dynamics alone, put a `ZNormalizer` first.
 
     Parameters
     ----------
-    order : the lags of every component. Choose it and `n_clusters` by `bic`.
-    reg_covar : this share of each channel's variance within a component's series is added to its variances, which
-        keeps constant or collinear channels and very small components well defined.
-    n_init : the random starts, spread as in k-means++, of which the likeliest is kept.
-    tol : a run has converged once the log-likelihood gains no more than this for each row.
+    n_clusters : the number of components. Choose it and `order` by the lowest `bic`.
+    order : the number of lags in every component.
+    reg_covar : the share of each channel's variance that is added to a component's variances. It keeps constant or
+        collinear channels and very small components well defined.
+    n_init : the number of random starts, which are spread as in k-means++. The likeliest result is kept.
+    tol : a run has converged when the log-likelihood per row gains no more than this.
+    max_iter : the most iterations of one run. Reaching it gives a `ConvergenceWarning`.
+    random_state : the seed of the random starts.
+    n_jobs : the number of threads. By default, all available cores are used.
 
     Attributes
     ----------
-    labels_ : the likeliest component. Components are numbered in order of their first series.
-    weights_ : the share of the series in each component
-    coefs_ : (component, lag, equation, channel)
-    intercepts_, covariances_ : (component, channel) and (component, channel, channel)
-    outliers_ : the positions of series that were left out of the estimates, with a warning, because their wild values
-        would have taken or spoilt a component that the other series need. They still have labels.
-    log_likelihood_ : of the training series together
-    n_iter_, converged_ : of the run that was kept
+    labels_ : each series' likeliest component. Components are numbered in order of their first series.
+    weights_ : the share of the series in each component.
+    coefs_ : the coefficients, as a (component, lag, equation, channel) array.
+    intercepts_ : the intercepts, as a (component, channel) array.
+    covariances_ : the covariances of the errors, as a (component, channel, channel) array.
+    outliers_ : the positions of series that were left out of the estimates, with a warning, but still have labels. Such
+        a series has a value that is 100 times farther from its median than nine tenths of its values are, and would
+        take or spoil a component that the other series need, by the BIC. At most 3% of the series, or one, are left
+        out.
+    log_likelihood_ : the log-likelihood of all training series together.
+    n_iter_ : the number of iterations of the run that was kept.
+    converged_ : whether that run converged.
 
     >>> noise = np.random.default_rng(0).normal(size=(4, 100))
     >>> VARMixture(2, random_state=0).fit_predict([noise[0], noise[1].cumsum(), noise[2], noise[3].cumsum()])

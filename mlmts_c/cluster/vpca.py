@@ -21,28 +21,33 @@ FUZZIFIERS = tuple(1 + 0.5**power for power in range(1, 13))
 
 
 class VPCAFuzzyCMeans(RestartedClusterer):
-    """Fuzzy clusters of equal-length series under the spatial weighted matrix distance, metric "swmd".
+    """Cluster series of equal length by fuzzy c-means, under the spatial weighted matrix distance "swmd".
 
-    It minimises Σ u^m D² over the memberships u and the centres, by turns: eqs. (57) to (59) of López-Oriona and Vilar
-    (2023). The first centres are series, spread as in k-means++.
+    It minimises Σ u^m D² over the memberships u and the centres in turn: eqs. (57) to (59) of López-Oriona and Vilar
+    (2023). The first centres are series, which are spread as in k-means++.
 
     Parameters
     ----------
-    m : the fuzzifier, above 1. Near 1 the clusters are crisp. Above a value that falls as the components grow in
-        number, the centres merge. By default it is the first of 1.5, 1.25, 1.125 and so on at which clusters form:
-        in each, the members' mean membership is at least halfway from 1/n_clusters to 1.
-    var_rate : as in "swmd".
-    n_init : the random starts, of which the one with the least `inertia_` is kept.
-    tol : a run has converged once no membership changes by more.
+    n_clusters : the number of clusters.
+    m : the fuzziness, above 1. Near 1 the clusters are crisp. If it is too large the centres merge, and this happens
+        sooner with more principal components. The default is the first of 1.5, 1.25, 1.125 and so on at which clusters
+        form, meaning that the members of each have a mean membership at least halfway from 1/n_clusters to 1.
+    var_rate : the share of the variance that the principal components keep, as in "swmd".
+    n_init : the number of random starts. The result with the least `inertia_` is kept.
+    tol : a run has converged when no membership changes by more than this.
+    max_iter : the most iterations of one run. Reaching it gives a `ConvergenceWarning`.
+    random_state : the seed of the random starts.
+    n_jobs : the number of threads. By default, all available cores are used.
 
     Attributes
     ----------
-    memberships_ : (series, cluster); each row sums to 1
-    labels_ : the cluster of largest membership. Clusters are numbered in order of their first series.
-    cluster_centers_ : (cluster, component, channel), in the reduced space of "swmd"'s features
-    m_ : the fuzzifier used
-    inertia_ : Σ u^m D²
-    n_iter_, converged_ : of the run that was kept
+    memberships_ : the (series, cluster) memberships. Each row sums to 1.
+    labels_ : each series' cluster of largest membership. Clusters are numbered in order of their first series.
+    cluster_centers_ : the centres, as a (cluster, component, channel) array in the reduced space of "swmd".
+    m_ : the fuzziness that was used.
+    inertia_ : the value of Σ u^m D².
+    n_iter_ : the number of iterations of the run that was kept.
+    converged_ : whether that run converged.
 
     >>> VPCAFuzzyCMeans(2, random_state=0).fit_predict([[0, 0], [9, 9], [0, 1], [8, 9]])
     array([0, 1, 0, 1])

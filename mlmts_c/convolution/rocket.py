@@ -38,6 +38,7 @@ class _Rocket(TransformerMixin, SeriesEstimator):
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the dilations, channels and biases from the series X, and return the transformer. y is ignored."""
         self._fit(X, y)
         return self
 
@@ -47,6 +48,7 @@ class _Rocket(TransformerMixin, SeriesEstimator):
         return self._transform(self._new_series(X))
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit to the series X, and return their float32 (series, feature) array."""
         return self._transform(self._fit(X, y))
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
@@ -102,27 +104,45 @@ class _Rocket(TransformerMixin, SeriesEstimator):
 
 
 class MiniRocket(_Rocket):
-    """Describe each series by how often its convolutions with 84 fixed kernels exceed their biases (PPV).
+    """Describe each series by thousands of convolution features, for a linear model such as ridge regression.
 
-    This is MiniRocket (Dempster, Schmidt and Webb, 2021), for any lengths and any number of channels. Each channel is
-    first standardised by the training set. The features suit a linear model, such as ridge regression.
+    This is MiniRocket (Dempster, Schmidt and Webb, 2021), for any lengths and any number of channels. It convolves each
+    series with 84 fixed kernels of nine taps, at several dilations. A feature is the proportion of positive values
+    (PPV) in one output, after a bias is subtracted. At each dilation, a kernel adds up from one to nine random
+    channels, and its biases are quantiles of its output on one random training series. Half of the kernels pool the
+    zero-padded output, and half only the steps that need no padding.
+
+    The column name ``ppv_x0_k012_d1_b0`` gives the pooling, the channels, the three taps of weight 2 (the others have
+    −1), the dilation and the number of the bias.
+
+    These details go beyond the paper:
+
+    - Each channel is standardised by the training set, so units and offsets do not matter, and the padding stands for
+      the channel's training mean. A channel that is constant in the training set is left out.
+    - The dilations follow the median training length. A series that is too short for a kernel is pooled with padding.
+    - On a training series of more than 1,024 steps, the quantiles come from 1,024 steps that are spread over it.
+    - Each bias is raised by a few millionths of its scale, so that rounding never decides a tie in coarse data.
+
+    The arithmetic is float32, after each series' own level has been removed in float64. A series more than 10²⁹
+    standard deviations from the training set is refused. A series gets identical features in any batch, on any number
+    of threads and on any instruction set.
 
     Parameters
     ----------
-    n_features : the number of features, rounded down to a multiple of 84.
-    max_dilations : the most dilations of each kernel.
-    random_state : seeds the choice of each kernel's channels, and of the series that gives its biases.
-    n_jobs : threads; by default, all that the process may use.
+    n_features : the number of features, which is rounded down to a multiple of 84.
+    max_dilations : the largest number of dilations of each kernel.
+    random_state : the seed that chooses each kernel's channels, and the series that gives its biases.
+    n_jobs : the number of threads. By default, all available cores are used.
 
     Attributes
     ----------
-    n_features_out_ : the number of features
-    groups_ : a row for each group of 84 kernels: their dilation, the number of biases of each, whether they see the
-        first differences, and which half of them (0 or 1) is padded
-    channels_ : (group, kernel, 9), the channels that each kernel adds up, and then -1
-    examples_ : (group, kernel), the position of the training series that gave each kernel's biases
-    biases_ : (bias, kernel), group after group
-    scaling_ : (3, channel), the origin, shift and gain by which x becomes (x - origin - shift) * gain
+    n_features_out_ : the number of features.
+    groups_ : a row for each group of 84 kernels. It holds their dilation, the number of biases of each, whether they
+        see the first differences, and which half of them (0 or 1) is padded.
+    channels_ : a (group, kernel, 9) array of the channels that each kernel adds up, padded with -1.
+    examples_ : a (group, kernel) array of the positions of the training series that gave the biases.
+    biases_ : a (bias, kernel) array, with one group after another.
+    scaling_ : a (3, channel) array of the origin, shift and gain by which x becomes (x - origin - shift) * gain.
 
     >>> X = np.random.default_rng(0).normal(size=(5, 50, 2))
     >>> MiniRocket(random_state=0).fit_transform(X).shape
@@ -142,20 +162,24 @@ class MiniRocket(_Rocket):
 
 
 class MultiRocket(_Rocket):
-    """MiniRocket's kernels on each series and on its first differences, each pooled in four ways.
+    """Describe each series by convolutions of its values and of its first differences, each pooled in four ways.
 
-    This is MultiRocket (Tan, Dempster, Bergmeir and Webb, 2022). Of the output less the bias, it takes the proportion
-    of positive values (PPV), their mean (MPV), their mean index (MIPV) and their longest stretch (LSPV). These differ
-    in scale, so standardise the features before a linear model.
+    This is MultiRocket (Tan, Dempster, Bergmeir and Webb, 2022), with the kernels and the details of `MiniRocket`. From
+    each output minus its bias, it takes the proportion of positive values (PPV), their mean (MPV), their mean index
+    (MIPV) and their longest stretch (LSPV). With no positive value, MPV is 0 and MIPV is −1. MIPV and LSPV count steps,
+    so they grow with the length. The features differ in scale, so standardise them before a linear model.
 
     Parameters
     ----------
-    n_features : the number of features, rounded down to a multiple of 672.
-    max_dilations, random_state, n_jobs : as in `MiniRocket`.
+    n_features : the number of features, which is rounded down to a multiple of 672.
+    max_dilations : the largest number of dilations of each kernel.
+    random_state : the seed that chooses each kernel's channels, and the series that gives its biases.
+    n_jobs : the number of threads. By default, all available cores are used.
 
     Attributes
     ----------
-    n_features_out_, groups_, channels_, examples_, biases_, scaling_ : as in `MiniRocket`
+    n_features_out_ : the number of features.
+    groups_, channels_, examples_, biases_, scaling_ : the fitted kernels, as in `MiniRocket`.
 
     >>> X = np.random.default_rng(0).normal(size=(5, 50, 2))
     >>> MultiRocket(random_state=0).fit_transform(X).shape

@@ -20,15 +20,20 @@ class DatasetNotFoundError(FileNotFoundError):
 
 
 def load_dataset(name: str, split: str | None = None, *, download: bool = True) -> tuple[Collection, Any]:
-    """A named dataset's series and labels. `list_datasets` gives the names.
+    """Load the series and labels of a named dataset, and download it if necessary.
 
-    The two synthetic sets are generated. For the others, the folder that the environment variable MLMTS_DATA names is
-    searched, and then the cache, which a download fills. What is downloaded or cached must have the dataset's sizes.
+    The two synthetic datasets are generated. The others are looked for in the folder that the environment variable
+    MLMTS_DATA names, and then in the cache, which a download fills. `docs/datasets.md` lists them all.
 
     Parameters
     ----------
-    split : "train", "test", or None for all series, those for training first
-    download : if False, a dataset that is not on this machine is a `DatasetNotFoundError`
+    name : a name from `list_datasets`, such as "BasicMotions".
+    split : "train" or "test". By default all series are returned, with the training series first.
+    download : if False, a dataset that is not on this machine raises a `DatasetNotFoundError`.
+
+    Returns
+    -------
+    The series as a `Collection`, and an array of their labels.
 
     >>> X, y = load_dataset("SyntheticData1")
     >>> X
@@ -64,7 +69,12 @@ def load_dataset(name: str, split: str | None = None, *, download: bool = True) 
 
 
 def list_datasets() -> list[dict[str, Any]]:
-    """One row for each dataset: its name, its size, and whether it is "generated", "on disk" or a "download".
+    """List the datasets that `load_dataset` knows.
+
+    Returns
+    -------
+    A list with a dict for each dataset. Its keys are "name", "series", "train" (the number of training series),
+    "length", "channels", "classes" and "source". The source is "generated", "on disk" or "download".
 
     >>> list_datasets()[0]["name"]
     'SyntheticData1'
@@ -73,7 +83,12 @@ def list_datasets() -> list[dict[str, Any]]:
 
 
 def cache_folder() -> Path:
-    """Where downloads are kept: the folder that MLMTS_CACHE names, or else the system's place for caches."""
+    """Find the folder where downloaded datasets are kept.
+
+    Returns
+    -------
+    The path that the environment variable MLMTS_CACHE names, or else a folder in the system's place for caches.
+    """
     from pooch import os_cache
 
     return Path(os.environ.get("MLMTS_CACHE") or os_cache("mlmts")).expanduser()

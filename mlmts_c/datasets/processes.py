@@ -22,13 +22,22 @@ PAPER_QVAR_BURN_IN = 149
 def make_var(
     coefficients: Any, n_series: int = 15, length: int = 400, *, burn_in: int = 200, random_state: Any = None
 ) -> Collection:
-    """Series of X[t] = A_1 X[t-1] + ... + A_p X[t-p] + e[t], with independent standard normal e.
+    """Generate series from the vector autoregression X[t] = A_1 X[t-1] + ... + A_p X[t-p] + e[t].
+
+    The errors e are independent and standard normal.
 
     Parameters
     ----------
-    coefficients : one (channel, channel) matrix A_1, or a list of p of them. The process must be stationary.
-    burn_in : the steps from zero that are dropped
-    random_state : a seed or a NumPy Generator
+    coefficients : one (channel, channel) matrix A_1, or a list with a matrix for each lag. The process must be
+        stationary.
+    n_series : the number of series.
+    length : the number of time steps in each.
+    burn_in : the number of first steps, starting from zero, that are dropped.
+    random_state : a seed or a NumPy Generator.
+
+    Returns
+    -------
+    A `Collection` of the series.
 
     >>> make_var([[0.5, 0.1], [0, -0.3]], n_series=10, length=100, random_state=0)
     <Collection: 10 series, length 100, 2 channel(s)>
@@ -43,7 +52,21 @@ def make_var(
 
 
 def make_vma(coefficients: Any, n_series: int = 15, length: int = 400, *, random_state: Any = None) -> Collection:
-    """Series of X[t] = e[t] + B_1 e[t-1] + ... + B_q e[t-q]. The parameters are as in `make_var`."""
+    """Generate series from the vector moving average X[t] = e[t] + B_1 e[t-1] + ... + B_q e[t-q].
+
+    The errors e are independent and standard normal.
+
+    Parameters
+    ----------
+    coefficients : one (channel, channel) matrix B_1, or a list with a matrix for each lag.
+    n_series : the number of series.
+    length : the number of time steps in each.
+    random_state : a seed or a NumPy Generator.
+
+    Returns
+    -------
+    A `Collection` of the series.
+    """
     lags = _lag_matrices(coefficients)
     noise = np.random.default_rng(random_state).standard_normal(out=_steps(n_series, length, *lags.shape[:2]))
     return as_collection(_vma(lags, noise)[:, len(lags) :], layout="channels_last")
@@ -52,10 +75,23 @@ def make_vma(coefficients: Any, n_series: int = 15, length: int = 400, *, random
 def make_qvar(
     coefficients: Any, n_series: int = 15, length: int = 400, *, burn_in: int = 200, random_state: Any = None
 ) -> Collection:
-    """Series of X[t] = (U[t] - 1/2) * (C_1 X[t-1] + ... + C_p X[t-p]) + ndtri(U[t]), with independent uniform U.
+    """Generate series from a quantile vector autoregression, whose values are uncorrelated in time but dependent.
 
-    The product with U is by channel. The values are uncorrelated in time, yet dependent, so that only a quantile
-    measure tells two such processes apart. The parameters are as in `make_var`.
+    X[t] = (U[t] − 1/2) ∘ (C_1 X[t-1] + ... + C_p X[t-p]) + Φ⁻¹(U[t]), where the U are independent and uniform, ∘ is the
+    product channel by channel, and Φ is the standard normal distribution function. Correlations cannot tell two such
+    processes apart, but quantile metrics such as "qcd" can.
+
+    Parameters
+    ----------
+    coefficients : one (channel, channel) matrix C_1, or a list with a matrix for each lag.
+    n_series : the number of series.
+    length : the number of time steps in each.
+    burn_in : the number of first steps, starting from zero, that are dropped.
+    random_state : a seed or a NumPy Generator.
+
+    Returns
+    -------
+    A `Collection` of the series.
     """
     lags = _lag_matrices(coefficients)
     uniform = np.random.default_rng(random_state).random(out=_steps(n_series, length, burn_in, lags.shape[1]))
@@ -67,10 +103,17 @@ def make_qvar(
 
 
 def make_synthetic(*, outliers: bool = False, seed: int = PAPER_SEED) -> tuple[Collection, Ints]:
-    """The paper's design: 15 series each of a VAR, a VMA and two quantile VARs, and their classes 1 to 4.
+    """Generate the mlmts paper's synthetic series: 15 each from a VAR, a VMA and two quantile VAR processes.
 
-    `outliers` adds five series of another VAR, as class 5. The default `seed` gives exactly R's SyntheticData1 or, with
-    the outliers, SyntheticData2; any other gives a fresh sample.
+    Parameters
+    ----------
+    outliers : if True, add five series from another VAR, as class 5.
+    seed : the seed of R's random generator. The default gives R's SyntheticData1 or, with `outliers`, SyntheticData2.
+        Any other gives a fresh sample.
+
+    Returns
+    -------
+    The series as a `Collection`, and an array of their classes, counted from 1.
     """
     stream = RStream(seed)
 

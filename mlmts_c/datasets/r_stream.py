@@ -14,7 +14,13 @@ LARGEST_POPULATION = 10**7  # above this, R samples by another method
 
 
 class RStream:
-    """The draws that follow R's ``set.seed(seed)``. Samples are 0-based.
+    """R's random number generator, which gives the draws that follow ``set.seed(seed)`` in R.
+
+    Positions are counted from 0.
+
+    Parameters
+    ----------
+    seed : an integer.
 
     >>> RStream(1).sample(30, 3) + 1
     array([25,  4,  7])

@@ -39,31 +39,38 @@ def permutation_importance(
     layout: str | None = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
-    """How much a fitted model's score falls when each series gets a channel, or a stretch of time, from another.
+    """Measure how much a fitted model relies on each channel, or on each stretch of time.
 
-    A series of another length is stretched to fit, by repeating or skipping its samples.
+    Each series gets that part from another series, and the importance is how far the model's score then falls. A part
+    from a series of another length is stretched to fit, by repeating or skipping samples. The cost is one prediction of
+    X for each part and repeat.
 
     Parameters
     ----------
     estimator : any fitted estimator or pipeline that takes X. It is not fitted again.
-    X, y : series that the model was not fitted to, and their labels or targets. Without y, the score is the agreement
-        with the model's own answers for X: the share of labels that are kept, or R² for numbers.
-    by : "channel", "time", or "both" for each stretch of each channel
-    n_stretches : how many equal parts each series is cut into; by default 10, or fewer for shorter series
-    groups : channels that are exchanged together, as in ``{"wrist": ["ax", "ay"], "pulse": ["bpm"]}``
-    scoring : a scikit-learn scorer or its name. By default it is the model's `score`, or the adjusted Rand index for
-        a clustering.
-    n_repeats : how many random exchanges are averaged
-    random_state : their seed
-    layout : as in `as_collection`. The model gets arrays in the layout that they came in.
-    progress : show a bar; by default only for long work in a terminal
+    X : series that the model was not fitted to.
+    y : their labels or targets. Without y, the model is compared with its own answers for X. The score is then the
+        share of labels or clusters that stay the same, or the R² of its predictions, outlier scores or features.
+    by : the parts to exchange: each "channel", each stretch of "time", or "both" for each stretch of each channel.
+    n_stretches : the number of equal stretches in each series. The default is 10, or fewer for shorter series.
+    groups : channels that are exchanged together, as in ``{"wrist": ["ax", "ay"], "pulse": ["bpm"]}``.
+    scoring : a scikit-learn scorer or its name. The default is the model's `score`, or the adjusted Rand index for a
+        clustering.
+    n_repeats : the number of random exchanges that are averaged.
+    random_state : the seed of the exchanges. The default makes a call repeatable.
+    layout : the order of the axes of X, as in `as_collection`. The model gets arrays in the layout that they came in.
+    progress : whether to show a progress bar. By default it is shown only for long work in a terminal.
 
     Returns
     -------
-    A table with a row for each part, in the order of the channels and of time. `importance` is the mean fall of the
-    score, `std` its standard deviation over the repeats, and ``attrs["score"]`` the score of X itself. `channel` is a
-    name or position. A stretch runs from `start_fraction` to `stop_fraction` of each series; for equal lengths, over
-    the steps ``start:stop``; and if all series have the same times, from `start_time` to `end_time`.
+    A pandas data frame with a row for each part, in the order of the channels and of time. ``attrs["score"]`` is the
+    score before any exchange. The columns are:
+
+    - `channel`: the channel's name, or else its position.
+    - `start_fraction` and `stop_fraction`: the stretch, as fractions of each series' length.
+    - `start` and `stop`: its steps as a slice, if the lengths are equal.
+    - `start_time` and `end_time`: the times of its first and last step, if all series have the same times.
+    - `importance` and `std`: the mean fall of the score over the repeats, and its standard deviation.
 
     >>> from mlmts_c import KNeighborsClassifier
     >>> X, y = [[0, 0, 1, 1], [0, 0, 5, 5]], ["low", "high"]

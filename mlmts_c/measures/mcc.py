@@ -89,12 +89,24 @@ def representatives(X: Collection, max_lag: int, graph_of: Callable[[Collection]
 def mcc_reduce(
     X: Any, max_lag: int = 20, delta: float = 0.7, *, return_channels: bool = False, n_jobs: int | None = None
 ) -> Any:
-    """Each series with one channel left of each group of strongly correlated channels.
+    """Drop the redundant channels of each series, by keeping one from each group of strongly correlated channels.
 
-    Two channels are linked if their maximal cross-correlation (metric "mcc") exceeds `delta`. Each connected group
-    keeps the channel whose links add up to the most, the lowest on a tie. Groups come in the order of their lowest
-    channels. The result is a list of (time, kept) arrays, which may differ in width; with `return_channels`, it is that
-    list and the list of each series' kept channels.
+    Two channels are linked if their maximal cross-correlation (the metric "mcc") exceeds `delta`. Each connected group
+    keeps the channel whose links add up to the most, or the first such channel. The groups come in the order of their
+    first channels.
+
+    Parameters
+    ----------
+    X : a collection of series, in any form that `as_collection` takes.
+    max_lag : the largest lag over which the maximum is taken.
+    delta : the correlation above which two channels are linked.
+    return_channels : if True, also return which channels were kept.
+    n_jobs : the number of threads. By default, all available cores are used.
+
+    Returns
+    -------
+    A list of (time, kept channels) arrays, which may differ in width. With `return_channels`, it is a pair of that list
+    and a list of each series' kept channels.
 
     >>> x = [[0, 1, 0], [1, 3, 0], [2, 5, 1], [3, 7, -1]]
     >>> mcc_reduce([x], max_lag=0, return_channels=True)[1]

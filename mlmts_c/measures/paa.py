@@ -14,11 +14,20 @@ from mlmts_c.inputs import as_collection
 
 
 def paa(X: Any, n_segments: int = 16) -> Floats:
-    """The (series, segment, channel) means of `n_segments` equal stretches of each series (Keogh et al. 2001).
+    """Shorten each series to the means of equal segments, by piecewise aggregate approximation (Keogh et al. 2001).
 
-    The series may differ in length. A sample that two stretches share is split between them, so none is dropped, and
-    √(T / n_segments) times the Euclidean distance between two results never exceeds that between the series. Where
-    `n_segments` divides T it equals tslearn's and aeon's PAA.
+    A sample that two segments share is split between them, so none is dropped. For series of length T, √(T /
+    n_segments) times the Euclidean distance between two results never exceeds the distance between the series. If
+    `n_segments` divides T, the result equals tslearn's and aeon's.
+
+    Parameters
+    ----------
+    X : a collection of series, in any form that `as_collection` takes. The lengths may differ.
+    n_segments : the number of segments.
+
+    Returns
+    -------
+    A (series, segment, channel) array.
 
     >>> paa([[0, 2, 4, 6], [0, 3, 6]], 2)[:, :, 0]
     array([[1., 5.],

@@ -80,10 +80,21 @@ class PPCA(SquaredUnits):
 
 
 def ppca_reduce(X: Any, w: int = 2, var_rate: float = 0.9, *, n_jobs: int | None = None) -> list[Floats]:
-    """Each series, centred and projected on the leading eigenvectors of the mean covariance of its w segments.
+    """Reduce each series to its leading principal components, by piecewise PCA.
 
-    A series keeps as many components as reach the share `var_rate`, so the results differ in width. The segments are
-    those of metric "ppca", and the eigenvectors follow the sign rule.
+    A series is centred, and projected on the eigenvectors of the mean covariance of its segments, as in the metric
+    "ppca". The largest entry of each eigenvector is positive.
+
+    Parameters
+    ----------
+    X : a collection of series, in any form that `as_collection` takes.
+    w : the number of segments.
+    var_rate : the share of the variance that each series keeps.
+    n_jobs : the number of threads. By default, all available cores are used.
+
+    Returns
+    -------
+    A list of (time, component) arrays, which may differ in width.
 
     >>> ppca_reduce([[[0, 1], [1, 3], [3, 4], [2, 0]]], w=1, var_rate=0.5)[0].round(4).T
     array([[-1.5418,  0.6935,  2.4474, -1.5991]])

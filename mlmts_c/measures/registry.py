@@ -187,7 +187,21 @@ def _describe(name: str) -> MetricInfo:
 
 
 def features(X: Any, metric: Metric, *, n_jobs: int | None = None, **params: Any) -> Floats:
-    """The (series, feature) matrix behind a metric. `FeatureTransformer` also names the columns."""
+    """Compute the feature vectors by which a metric describes the series.
+
+    `FeatureTransformer` does the same in a pipeline, and also names the columns.
+
+    Parameters
+    ----------
+    X : a collection of series, in any form that `as_collection` takes.
+    metric : the name of a metric that has features; see `metrics()`.
+    n_jobs : the number of threads. By default, all available cores are used.
+    **params : the metric's parameters.
+
+    Returns
+    -------
+    A (series, feature) array.
+    """
     measure, X = get_feature_measure(metric, **params), as_collection(X)
     with using_threads(n_jobs):
         return measure.fit(X).features(X)

@@ -31,6 +31,7 @@ class OutlierDetector(OutlierMixin, SeriesEstimator):
     n_jobs: int | None
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Score the series X against each other, flag the outliers, and return the detector. y is ignored."""
         if isinstance(self.contamination, str):
             checks.choice("contamination", self.contamination, ("auto",))
         else:
@@ -63,7 +64,7 @@ class OutlierDetector(OutlierMixin, SeriesEstimator):
         return scores
 
     def decision_function(self, X: Any) -> Floats:
-        """The scores less `offset_`: negative for outliers."""
+        """Each series' score minus `offset_`, which is negative for an outlier."""
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: Any) -> Ints:

@@ -18,17 +18,28 @@ from mlmts_c.pairwise.precomputed import PrecomputedDistances, query_distances
 
 
 class DistanceOutlierDetector(OutlierDetector):
-    """Find series that are far from the others under any metric. The score is minus the mean distance.
+    """Find series that are far from the others under any metric.
 
-    No full distance matrix is built.
+    A series' score is minus its mean distance to the others. No full distance matrix is built.
 
     Parameters
     ----------
-    metric, metric_params : a name from `metrics()` or a function, and its parameters. With "precomputed", `fit` takes
-        a square or condensed matrix, and the other methods the (new, training) matrix.
-    n_neighbors : None for the mean distance to all other series, which ranks as the row sums of López-Oriona and
-        Vilar (2023) do; or the number of nearest series to average over, which suits data with several normal groups.
-    contamination, n_jobs : as in `QCDOutlierDetector`.
+    metric : a name from `metrics()`, or a function of two series. With "precomputed", `fit` takes a square or condensed
+        distance matrix, and the other methods take the (new, training) matrix.
+    metric_params : a dict of the metric's parameters, such as ``{"window": 10}``.
+    n_neighbors : the number of nearest series to average over, which suits data with several normal groups. The default
+        averages over all other series, and so ranks them as the row sums of López-Oriona and Vilar (2023) do.
+    contamination : the share of the series to flag, rounded up. The default, "auto", flags the scores that are more
+        than 1.5 interquartile ranges below the lower quartile, which may be none.
+    n_jobs : the number of threads. By default, all available cores are used.
+
+    Attributes
+    ----------
+    scores_ : the score of each training series. A lower score is more outlying.
+    outliers_ : the positions of the flagged training series, the most outlying first. If `contamination` cuts through
+        equal scores, this takes the earlier series, while `predict` flags none of them.
+    offset_ : the score below which a series is an outlier.
+    names_ : the names of the training series, or None.
 
     >>> DistanceOutlierDetector().fit([[0, 1], [0, 1, 1], [9, 9], [0, 2], [1, 1]]).outliers_
     array([2])

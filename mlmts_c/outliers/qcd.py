@@ -14,21 +14,32 @@ from mlmts_c.outliers.base import OutlierDetector
 class QCDOutlierDetector(OutlierDetector):
     """Find series whose serial and cross dependence is unusual, by the depth of their quantile cross-spectra.
 
-    Level and scale play no part, as the spectra are of ranks. The series need equal lengths. With F the empirical
-    distribution function of one spectral value over the series, the depth of López-Oriona and Vilar (2023) is
-    Σ_curves mean_frequencies (1 − |1/2 − F|). A new series gets the depth it would have if it joined the sample.
+    The series must have equal lengths. Their levels and scales play no part, because the spectra are computed from
+    ranks. Each series has 2 × (channels × levels)² curves over frequency: the real and imaginary parts of its "qcd"
+    features. Below, F is the empirical distribution function, over the series, of one curve's value at one frequency,
+    and F⁻ counts only smaller values.
+
+    A new series gets the depth that it would have if it alone joined the training set. For this the detector keeps
+    (channels × levels)² × length numbers for each training series, and twice as many while it is fitted.
 
     Parameters
     ----------
-    levels : the quantile levels.
-    depth : "fraiman_muniz", as above, or "halfspace": the mean of min(F, 1 − F⁻), which R's mlmts reports.
-    contamination : the share of the series to flag, rounded up, or "auto" for the boxplot rule: those more than 1.5
-        interquartile ranges below the lower quartile.
-    n_jobs : threads; by default, all that the process may use.
+    levels : the quantile levels, between 0 and 1.
+    depth : "fraiman_muniz" is the sum over curves of the mean over frequencies of 1 − |1/2 − F|, as López-Oriona and
+        Vilar (2023) define it. "halfspace" is the mean over all values of min(F, 1 − F⁻). The two rank series almost
+        alike.
+    contamination : the share of the series to flag, rounded up. The default, "auto", flags the scores that are more
+        than 1.5 interquartile ranges below the lower quartile, which may be none.
+    n_jobs : the number of threads. By default, all available cores are used.
 
     Attributes
     ----------
-    depths_ : the depth of each training series, which is also its score; see `OutlierDetector` for the others
+    scores_ : the score of each training series. A lower score is more outlying.
+    outliers_ : the positions of the flagged training series, the most outlying first. If `contamination` cuts through
+        equal scores, this takes the earlier series, while `predict` flags none of them.
+    offset_ : the score below which a series is an outlier.
+    names_ : the names of the training series, or None.
+    depths_ : the depth of each training series, which is the same as `scores_`.
 
     >>> import numpy as np
     >>> X = np.random.default_rng(0).standard_normal((20, 200, 2))

@@ -30,25 +30,29 @@ ZIP_MARK, PICKLE_MARK = b"PK", b"\x80"
 
 
 def save(model: Any, path: str | os.PathLike[str], *, trusted: Any = ()) -> None:
-    """Write a fitted model to a file that `load` reads without running any code from it.
+    """Write a fitted model to a file that `load` can read without running any code from it.
 
-    The file appears whole or not at all. By custom its name ends in .mlmts.
+    The file appears only when it is complete. `docs/saving.md` describes the format.
 
     Parameters
     ----------
-    model : a fitted estimator of this library or of scikit-learn, a pipeline or a search of them, or a FittedMetric
-    trusted : your own classes and functions in the model, such as a metric. Only their names are stored, and `load`
-        must be given them again.
+    model : a fitted estimator of this library or of scikit-learn, a pipeline or a search of them, or a `FittedMetric`.
+    path : the file to write. By convention its name ends in .mlmts.
+    trusted : your own classes and functions in the model, such as a metric. Only their names are stored, so `load` must
+        be given them again.
     """
     write_model(model, path, {}, trusted)
 
 
 def load(path: str | os.PathLike[str], *, trusted: Any = ()) -> Any:
-    """Read a model that `save` wrote. A damaged file, a pickle or an unknown class is a ValueError.
+    """Read a model that `save` wrote.
+
+    A damaged file, a pickle, or a file that names an unknown class raises a `ValueError`.
 
     Parameters
     ----------
-    trusted : the classes and functions that `save` was given
+    path : the file to read.
+    trusted : the classes and functions that `save` was given.
 
     Returns
     -------

@@ -20,25 +20,29 @@ class _CommitteeRegressor(SeriesRegressor, CommitteeEstimator):
         return committee
 
     def predict(self, X: Any) -> Floats:
-        """Each series' target."""
+        """The predicted target of each series."""
         X = self._new_series(X)
         with using_threads(self.n_jobs):
             return self.committee_.predict(X)
 
 
 class EnsembleRegressor(_CommitteeRegressor):
-    """Predict a number for each series with the members of `EnsembleClassifier`, weighted by their held-out errors.
+    """Predict a number for each series with an ensemble of eight different models.
+
+    The members are those of `EnsembleClassifier`, weighted by their squared errors on held-out training series. The
+    series may have any lengths, channels and units. It predicts one target.
 
     Parameters
     ----------
-    random_state : seeds the kernels, the shapelets, the trees and the samples.
-    n_jobs : threads; by default, all that the process may use. They change no result.
+    random_state : the seed of the kernels, the shapelets, the trees and the samples.
+    n_jobs : the number of threads. By default, all available cores are used. The result does not depend on it.
 
     Attributes
     ----------
-    weights_ : each member's weight, by name; they sum to 1
-    member_r2_ : each member's R² on training series that it did not learn from, by name
-    estimated_r2_ : the same for the ensemble; a little optimistic, since these series also set the weights
+    weights_ : a dict of each member's weight. The weights sum to 1.
+    member_r2_ : a dict of each member's R² on training series that it did not learn from.
+    estimated_r2_ : the same R² for the whole ensemble. It is a little optimistic, because these series also set the
+        weights.
 
     >>> import numpy as np
     >>> speeds = np.random.default_rng(0).uniform(0.2, 1, 40)
@@ -52,23 +56,26 @@ class EnsembleRegressor(_CommitteeRegressor):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit the members and their weights to the series X and their targets y, and return the regressor."""
         committee = self._fit(X, y, all_members())
         self.weights_, self.member_r2_ = dict(committee.weights), dict(committee.member_scores)
         return self
 
 
 class RocketRegressor(_CommitteeRegressor):
-    """Ridge regression on `MiniRocket` features, with its penalty chosen by leave-one-out error.
+    """Predict a number for each series by ridge regression on its `MiniRocket` features.
+
+    The ridge penalty is chosen by leave-one-out error. The series may have any lengths, channels and units.
 
     Parameters
     ----------
-    n_features : as in `MiniRocket`.
-    random_state : seeds the kernels and the samples.
-    n_jobs : threads; by default, all that the process may use. They change no result.
+    n_features : the number of features, which is rounded down to a multiple of 84.
+    random_state : the seed of the kernels and the samples.
+    n_jobs : the number of threads. By default, all available cores are used. The result does not depend on it.
 
     Attributes
     ----------
-    estimated_r2_ : the leave-one-out R² on the training series
+    estimated_r2_ : the leave-one-out R² on the training series.
 
     >>> import numpy as np
     >>> speeds = np.random.default_rng(0).uniform(0.2, 1, 40)
@@ -83,5 +90,6 @@ class RocketRegressor(_CommitteeRegressor):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit the model to the series X and their targets y, and return the regressor."""
         self._fit(X, y, rocket_alone(self.n_features))
         return self

@@ -16,21 +16,23 @@ from mlmts_c.regress.base import SeriesRegressor
 class KNeighborsRegressor(MultiOutputMixin, SeriesRegressor, NeighborsEstimator):
     """Give each series the mean target of its nearest training series.
 
-    Of equally near series the earlier counts. No full distance matrix is built.
+    If two training series are equally near, the earlier one counts. No full distance matrix is built.
 
     Parameters
     ----------
-    n_neighbors : how many series are averaged.
-    metric, metric_params : a name from `metrics()` or a function, and its parameters. A fitted metric is fitted once,
-        to the training series. With "precomputed", `fit` takes the square or condensed training matrix and
-        `predict` the (new, training) matrix.
-    weights : "uniform", or "distance" for weights in inverse proportion to it; neighbours at 0 then count alone.
-    n_jobs : threads; by default, all that the process may use.
+    n_neighbors : the number of training series whose targets are averaged.
+    metric : a name from `metrics()`, or a function of two series. A metric that depends on the collection is fitted
+        once, to the training series. With "precomputed", `fit` takes the square or condensed distance matrix, and
+        `predict` takes the (new, training) matrix.
+    metric_params : a dict of the metric's parameters, such as ``{"window": 10}``.
+    weights : "uniform" for the plain mean, or "distance" to weight each target by 1/distance. If there are neighbours
+        at distance 0, only they count.
+    n_jobs : the number of threads. By default, all available cores are used.
 
     Attributes
     ----------
-    targets_ : the training series' targets: (series,), or (series, target) for several
-    target_names_ : the columns of y, if it was a table of several targets; else None
+    targets_ : the training targets, as a vector, or as a (series, target) array if there are several.
+    target_names_ : the column names of y if it was a table of several targets, and otherwise None.
 
     >>> model = KNeighborsRegressor(2).fit([[0, 1, 2], [0, 2, 4], [9, 9, 9]], [1.0, 2.0, 0.0])
     >>> model.predict([[0, 1, 1, 3]]).tolist()
