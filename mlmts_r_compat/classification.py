@@ -26,14 +26,23 @@ FOREST_TREES = 500
 
 @r_function
 def knn_classifier(dataset: Any, classes: Any, index_test: Any, distance: str, k: int, **dots: Any) -> Any:
-    """The labels of the series at the 0-based positions `index_test`, by the vote of the k nearest other series.
+    """Classify some series of a dataset by the vote of their k nearest neighbours among the other series.
 
-    `distance` names a `dis_*` function, and `dots` are its arguments. As in R, a distance that depends on the
-    collection is fitted to each pair alone, and a tied vote is drawn from the stream of `set_seed`.
+    A tied vote is drawn from the random stream of `set_seed`. The native estimator is `KNeighborsClassifier`. See
+    `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
 
-    Differences from R: where no label repeats among the neighbours, as with k = 1, R gives NA and this gives the
-    nearest one's label. Labels come back as they were given, text included. A k above the number of training series
-    raises.
+    Parameters
+    ----------
+    dataset : a list of (time, channel) matrices, which holds both the training and the test series.
+    classes : the label of each series in `dataset`.
+    index_test : the positions of the series to classify, counted from 0.
+    distance : the name of a distance function, such as "dis_dtw_1".
+    k : the number of neighbours that vote. It cannot exceed the number of training series.
+    **dots : further arguments of the distance function.
+
+    Returns
+    -------
+    An array with the predicted label of each test series.
 
     >>> X = [[[0], [1], [2]], [[5], [5], [5]], [[0], [2], [2]]]
     >>> knn_classifier(X, [1, 2, 1], [2], "dis_dtw_2", k=1)
@@ -86,16 +95,25 @@ def f4_classifier(
     cv_folds: int = 5,
     var_rate: float = 0.90,
 ) -> Any:
-    """The labels of `new_data` by a forest on quantile cross-spectral and wavelet features.
+    """Classify series with a random forest on their quantile cross-spectra and wavelet features.
 
-    Without `new_data`, the parts of caret's `train` object: the data frames `results` and `bestTune`, and
-    `finalModel`. `classes` is required. As in R, the principal components are those of the training and new series
-    together, and `var_rate` is a share of their standard deviations, not of their variances.
+    The forests are scikit-learn's. `set_seed` makes a call repeatable, but does not give R's predictions, so there is
+    always an `RParityWarning`. The native estimator is `F4Classifier`. See `docs/differences-from-r.md` for how R, this
+    function and `mlmts_c` differ.
 
-    Differences from R: the forests are scikit-learn's, so `set_seed` makes a call repeatable but does not give R's
-    predictions, as an `RParityWarning` says.
-    The grid is compared on 100 trees (250 if its scores are returned), and the final forest has R's 500.
-    A single new series, or a single component, works. An undefined wavelet correlation counts as 0.
+    Parameters
+    ----------
+    training_data : a list of (time, channel) matrices of one length.
+    new_data : the series to classify. The principal components come from these and the training series together.
+    classes : the labels of the training series. This argument is required.
+    levels : the quantile levels, between 0 and 1.
+    cv_folds : the number of cross-validation folds on which the forests' settings are compared.
+    var_rate : the share of the summed standard deviations, not variances, that the principal components keep.
+
+    Returns
+    -------
+    The predicted labels of `new_data`. Without `new_data`, it is an `RList` with parts of caret's `train` object: the
+    data frames `results` and `bestTune`, and `finalModel`.
     """
     from mlmts_c.classify import forests
 

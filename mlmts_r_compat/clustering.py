@@ -24,14 +24,24 @@ ZERO_SQUARED = 1e-30  # R puts 1e-15 in place of a distance of 0
 
 @r_function
 def mc2pca_clustering(X: Any, k: int, var_rate: float = 0.90, max_it: int = 1000, tol: float = 1e-5) -> Any:
-    """Clusters by common principal components: `cluster`, with labels from 1, and `iterations`.
+    """Cluster series by the principal components that their channels have in common.
 
-    The first partition is drawn from the stream of `set_seed`. As in R, each cluster has its own number of components,
-    so one often absorbs others; fewer than k clusters give an `RDefectWarning`. If `max_it` is reached, the result is
-    the bare vector of labels, as in R.
+    The first partition is drawn from the random stream of `set_seed`. Fewer than k clusters may come back, with an
+    `RDefectWarning`. The native estimator is `Mc2PCA`. See `docs/differences-from-r.md` for how R, this function and
+    `mlmts_c` differ.
 
-    Differences from R: `var_rate=1` works. Where several clusters keep all components, the first takes every series;
-    R lets rounding choose, so there is an `RParityWarning`.
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    k : the number of clusters.
+    var_rate : the share of the variance that each cluster's components keep.
+    max_it : the most iterations.
+    tol : the iterations stop when the reconstruction error changes by less than this.
+
+    Returns
+    -------
+    An `RList` of `cluster`, the labels from 1, and `iterations`. If `max_it` is reached, it is only the array of
+    labels, as in R.
     """
     X = r_collection(X)
     n, asked = len(X), checks.integer("k", k, 1, len(X))
@@ -66,14 +76,26 @@ def mc2pca_clustering(X: Any, k: int, var_rate: float = 0.90, max_it: int = 1000
 def vpca_clustering(
     X: Any, k: int, m: float, var_rate: float = 0.90, max_it: int = 1000, tol: float = 1e-5, crisp: bool = False
 ) -> Any:
-    """Fuzzy c-means under `dis_swmd`: the k x n memberships `U`, the `centroids` and `iterations`.
+    """Cluster series by fuzzy c-means under the distance `dis_swmd`.
 
-    With `crisp`, `U` holds labels from 1 and there are no centroids. The first centroids are drawn from the stream of
-    `set_seed`. If `max_it` is reached, R exchanges the two forms, and so does this, with an `RDefectWarning`: the bare
-    labels without `crisp`, and the fuzzy result with it. Like `dis_swmd`, the result depends on signs that rounding
-    can decide.
+    The first centroids are drawn from the random stream of `set_seed`. The native estimator is `VPCAFuzzyCMeans`. See
+    `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
 
-    Differences from R: any m above 1 works, and so does a single component. Unequal lengths always raise.
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices of one length, a dict of them, or a 3-D array.
+    k : the number of clusters.
+    m : the fuzziness, above 1. Near 1, each series belongs almost wholly to one cluster.
+    var_rate : the share of the variance that the principal components keep.
+    max_it : the most iterations.
+    tol : the iterations stop when the objective changes by less than this.
+    crisp : if True, return labels instead of memberships.
+
+    Returns
+    -------
+    An `RList` of the (cluster, series) memberships `U`, the `centroids` and `iterations`. With ``crisp=True``, `U` hold
+    s labels from 1, and there are no centroids. If `max_it` is reached, the two forms are exchanged as in R, with an `R
+    DefectWarning`: the result is an array of labels without `crisp`, and the fuzzy result with it.
     """
     X = r_collection(X)
     k, m = checks.integer("k", k, 1, len(X)), checks.number("m", m, 1, ends="()")

@@ -20,11 +20,18 @@ R = TypeVar("R")
 
 
 class RDefectWarning(UserWarning):
-    """The result follows R, but R's result misleads. The message names the native call that does not."""
+    """The result is R's, but it is misleading, or R ignores an argument that you gave.
+
+    The message names the call in `mlmts_c` that follows the published method. `docs/differences-from-r.md` lists the
+    cases.
+    """
 
 
 class RParityWarning(RDefectWarning):
-    """The result may not be R's, because rounding or another random generator decides it."""
+    """The result may not be R's, because rounding errors or another random generator decide it.
+
+    This is a subclass of `RDefectWarning`. `docs/differences-from-r.md` lists the cases.
+    """
 
 
 def warn_defect(defect: str, native_call: str) -> None:

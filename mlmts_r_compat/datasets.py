@@ -28,7 +28,15 @@ NAMES = tuple(sorted(_SOURCES))
 
 
 class Dataset:
-    """R's ``list(data, classes)``. Nothing is read until one of the two is used, so listing the module is free."""
+    """One of R's datasets, such as ``mlmts_r_compat.BasicMotions``.
+
+    The file is read, and downloaded if necessary, when `data` or `classes` is first used. `docs/datasets.md` lists the
+    names.
+
+    Parameters
+    ----------
+    name : the dataset's name in R.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -23,11 +23,19 @@ def _cor(lag_max: int) -> Cor:
 
 @r_distance(_cor)
 def dis_cor(X: Any, lag_max: int = 1, features: bool = False) -> Any:
-    """The distance between auto- and cross-correlations up to `lag_max`, or with `features` their matrix.
+    """The Euclidean distance between the series' autocorrelations and cross-correlations.
 
-    It is the native metric "cor". Differences from R: a correlation with a constant channel is 0 and keeps its column,
-    where R stops or shifts the other values; one channel at lag 0, for which R gives NaN, and a lag that a series is
-    too short for are errors.
+    The native metric is "cor". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    lag_max : the largest lag.
+    features : if True, return the features that describe each series, instead of the distances.
+
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, the (series, feature) matrix.
     """
     return evaluate(X, _cor(lag_max), features)
 
@@ -52,11 +60,19 @@ def _gcc(lag_max: int) -> GCC:
 
 @r_distance(_gcc)
 def dis_gcc(X: Any, lag_max: int = 1, features: bool = False) -> Any:
-    """The distance between generalized cross-correlations, or with `features` their matrix.
+    """The Euclidean distance between the series' generalized cross-correlations, for each pair of channels.
 
-    As in R, every order from 1 to `lag_max` counts; the paper and the native metric "gcc" take the last alone.
-    Differences from R: perfectly dependent channels give 1, where R gives 0 or 1 as rounding falls; a constant channel
-    gives 0, where R stops; one channel is an error, where R gives NaN.
+    The native metric is "gcc". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array. It needs two channels or more.
+    lag_max : the largest lag. The correlations of every order from 1 to `lag_max` are compared.
+    features : if True, return the features that describe each series, instead of the distances.
+
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, the (series, feature) matrix.
     """
     return evaluate(X, _gcc(lag_max), features)
 
@@ -72,11 +88,20 @@ def _spectral(method: str, alpha: float) -> Spectral:
 
 @r_distance(_spectral)
 def dis_spectral(X: Any, method: str = "j_divergence", alpha: float = 0.5, features: bool = False) -> Any:
-    """The "j_divergence" or "chernoff_divergence" between spectral matrices, or with `features` the spectra.
+    """A divergence between the series' spectral density matrices.
 
-    It is the native metric "spectral", except that `alpha` may be 0 or 1. Differences from R: features for odd lengths,
-    Chernoff for one channel, and channels of very different scales all work; another `method`, Chernoff's `alpha`
-    outside [0, 1] and a singular spectrum are errors.
+    The native metric is "spectral". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices of one length, a dict of them, or a 3-D array.
+    method : "j_divergence" or "chernoff_divergence".
+    alpha : the weight in Chernoff's divergence, from 0 to 1. The J-divergence does not use it.
+    features : if True, return the spectra instead of the distances.
+
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, the (series, feature) matrix.
     """
     return evaluate(X, _spectral(method, alpha), features)
 
@@ -112,11 +137,19 @@ def _modwt(wf: str, J: int | None) -> MODWT:
 
 @r_distance(_modwt)
 def dis_modwt(X: Any, wf: str = "d4", J: int | None = None, features: bool = False) -> Any:
-    """The distance between wavelet variances and correlations at `J` levels, or with `features` their matrix.
+    """The Euclidean distance between the series' wavelet variances and wavelet correlations.
 
-    `J` defaults to floor(log(length of the first series)) − 1. As in R, a level that does not fit a series is NaN (with
-    an `RDefectWarning`), as are the correlations with a channel of zeros, and the distance scales the other columns up.
-    Differences from R: any other constant channel gives 0, not rounding noise; the default `J` is at least 1; a series
-    shorter than the filter is an error, where R gives nothing but NaN.
+    The native metric is "modwt". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    wf : the name of a wavelet filter of R's waveslim, such as "haar", "d4" or "la8".
+    J : the number of levels. By default it is ⌊ln T⌋ − 1 for the length T of the first series, and at least 1.
+    features : if True, return the features that describe each series, instead of the distances.
+
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, the (series, feature) matrix.
     """
     return evaluate(X, _modwt(wf, J), features)

@@ -73,18 +73,25 @@ class _CompleteRegressions(Regressions):
 
 @r_function
 def mts_forecasting(X: Any, max_lag: int = 1, model_caret: str = "lm", h: int = 1) -> Any:
-    """For each series, the (h, channel) forecast from regressing each channel on the last `max_lag` rows.
+    """Forecast each series by regressing each of its channels on the last rows of all channels.
 
-    The result is a list, or a named list for a dict of series. As in R, the series may differ in length and in their
-    channels, and a regression leaves out its rows that hold a NaN. `model_caret` is one of lm, glm, gamSpline,
-    svmLinear, svmLinear2, svmPoly, svmRadial, gaussprLinear, knn, rf, ranger and rpart, with caret's default settings.
+    For other models, settings or prediction intervals, use `Forecaster`. See `docs/differences-from-r.md` for how R,
+    this function and `mlmts_c` differ.
 
-    Differences from R: rf and ranger are scikit-learn's forests, and svmRadial draws R's kernel width for the first
-    channel only; `set_seed` makes them repeatable. gamSpline's splines are exactly straight, where R's bend by some
-    1e-5 of a channel's spread. The support vector solver can stop 1e-3 from where R's does. Each of these
-    gives an `RParityWarning`.
-    One channel, named channels and constant channels work. A NaN in the last `max_lag`
-    rows raises. For other models and settings, use `mlmts_c.Forecaster`.
+    Parameters
+    ----------
+    X : a list or a dict of (time, channel) matrices, which may differ in length and in their channels. A regression
+        leaves out the rows that hold a NaN, but a NaN in the last `max_lag` rows is an error.
+    max_lag : the number of past rows that serve as predictors.
+    model_caret : the name of caret's model, which gets caret's default settings. "lm", "glm" and "gamSpline" are least
+        squares. "svmLinear", "svmLinear2", "svmPoly" and "svmRadial" are support vector regressions, and
+        "gaussprLinear" is ridge regression, all on standardised data. "knn" is the mean of the five nearest rows and
+        any that tie with the fifth. "rf" and "ranger" are forests of 500 trees, and "rpart" forecasts the mean.
+    h : the number of time steps to forecast.
+
+    Returns
+    -------
+    A list with an (h, channel) matrix for each series, or an `RList` of them if X is a dict.
 
     >>> mts_forecasting([[[1], [2], [4], [8]]], h=2)[0].round(9)
     array([[16.],

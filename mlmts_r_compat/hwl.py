@@ -108,20 +108,20 @@ class _RHWL(RFeatures):
 def dis_hwl(X: Any, features: bool = False) -> Any:
     """The Euclidean distance between the unscaled features of Hyndman, Wang and Laptev (2015).
 
+    The features have different units, so Change.idx or Variance makes up most of the distance. The native metric "hwl"
+    standardises them, and `docs/feature-sets.md` defines them. See `docs/differences-from-r.md` for how R, this
+    function and `mlmts_c` differ.
+
     Parameters
     ----------
-    X : a list of (time, channel) matrices, of any lengths from 2.
-    features : return the (series, 18 × channels) matrix, not the `Dist`. Its `colnames` are
-        Mean, Variance, ACF_1, Trend, Linearity, Curvature, Season, Peak, Trough, Entropy, Lumpiness, Spikiness, Lshift,
-        Vchange, Fspots, Cpoints, KLscore and Change.idx for each channel in turn.
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array. The series need 2 time steps or more.
+    features : if True, return the features that describe each series, instead of the distances.
 
-    As in R, Season, Peak and Trough are always 0; a feature that a constant or short channel lacks is NaN, and is left
-    out of a pair's distance; and Change.idx or Variance makes up most of the distance. `mlmts_c.pdist(X, "hwl")` has
-    none of these faults.
-
-    Differences from R: where R's value is rounding noise, this one is other noise, or 0. That is so for the Entropy of
-    a noiseless ramp or sinusoid, and for the Linearity and Curvature of a constant channel. In a periodic
-    channel, rounding also chooses Change.idx among equal changes. Entropy and Change.idx then give an `RParityWarning`.
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, a matrix with 18 columns for each channel in turn. Its `colnames` are Mean,
+    Variance, ACF_1, Trend, Linearity, Curvature, Season, Peak, Trough, Entropy, Lumpiness, Spikiness, Lshift, Vchange,
+    Fspots, Cpoints, KLscore and Change.idx.
 
     >>> dis_hwl([np.arange(30.0), np.arange(40.0)], features=True)[:, :2].round(2).tolist()
     [[14.5, 77.5], [19.5, 136.67]]

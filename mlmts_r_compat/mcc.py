@@ -69,11 +69,21 @@ def _mcc(max_lag: int, delta: float) -> MCC:
 
 @r_distance(_mcc)
 def dis_mcc(X: Any, max_lag: int = 20, delta: float = 0.7, features: bool = False) -> Any:
-    """The distance between maximal cross-correlations; with `features`, the list of series reduced at `delta`.
+    """The distance between the series' matrices of maximal cross-correlations.
 
-    As in R, but with an `RDefectWarning`, the reduction uses lag 20 whatever `max_lag` is, and a constant channel's
-    entries are left out of the distance and the rest scaled up. Differences from R: the reduction keeps a constant
-    channel, where R stops; a series that is constant in every channel counts as uncorrelated, where R gives NA.
+    The native metric is "mcc", and the native reduction is `mcc_reduce`. See `docs/differences-from-r.md` for how R,
+    this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    max_lag : the largest lag over which the distance takes the maximum. As in R, the reduction always uses 20.
+    delta : the correlation above which the reduction links two channels. The distances do not use it.
+    features : if True, return each series with one channel left from each group of linked channels.
+
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, a list of (time, kept channels) matrices.
     """
     if not checks.flag("features", features):
         return evaluate(X, _mcc(max_lag, delta))

@@ -122,18 +122,20 @@ def _var_2(max_p: int, criterion: str) -> Measure:
 
 @r_distance(_var_1)
 def dis_var_1(X: Any, max_p: int = 1, criterion: str = "AIC", features: bool = False) -> Any:
-    """The Euclidean distance between the coefficients of each series' VAR, of the order that "AIC" or "BIC" selects.
+    """The Euclidean distance between the coefficients of vector autoregressions (VARs) fitted to the series.
 
-    As in R, the intercepts are compared and the residual covariance is not, and the fit is confined to two standard
-    errors around a preliminary one. It takes the steps of R's optimiser and stops where that stops, which is often at
-    its iteration limit, short of the maximum likelihood. Mixed orders misalign the vectors, which gives an
-    `RDefectWarning`.
+    The native metric is "var". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
 
-    R's fit is only as repeatable as the rounding of its finite differences allows, typically to 1e-6. If a change in
-    the last bit of the data moves a fit by 1e-5 of its largest coefficient, this gives an `RParityWarning`.
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    max_p : the largest order to try. If the series select different orders, there is an `RDefectWarning`.
+    criterion : "AIC" or "BIC", which selects each series' order.
+    features : if True, return the coefficients, with the intercepts, instead of the distances.
 
-    Differences from R: one channel, and series shorter than (d + 1)(max_p + 10), work, by plain least squares. So do
-    models of more than 1,000 coefficients, with an `RParityWarning`. Any other spelling of `criterion` raises.
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, the (series, feature) matrix.
     """
     return evaluate(X, _var_1(max_p, criterion), features)
 
@@ -142,12 +144,18 @@ def dis_var_1(X: Any, max_p: int = 1, criterion: str = "AIC", features: bool = F
 def dis_var_2(X: Any, max_p: int = 2, criterion: str = "BIC") -> Dist:
     """The p-values of R's version of Maharaj's test that two series have the same VAR coefficients.
 
-    Alike series get large values, the result depends on the order of the list, and the test has the wrong size for
-    correlated innovations, so this always gives an `RDefectWarning`. As in R, an earlier series is cut to the length
-    of a later one, and may not be shorter. The orders are selected from the fits of `dis_var_1`, with an
-    `RParityWarning` if rounding may decide one.
+    Similar series get large values, and R's test is faulty, so there is always an `RDefectWarning`. The native metric
+    "var_test" has the published test. See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
 
-    Differences from R: identical series give 1. One channel and short series work, as in `dis_var_1`. Any other
-    spelling of `criterion` raises.
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array. A series is cut to the length of one that
+        comes later in the list, and may not be shorter than it.
+    max_p : the largest order to try.
+    criterion : "AIC" or "BIC", which selects the order.
+
+    Returns
+    -------
+    A `Dist` of p-values.
     """
     return evaluate(X, _var_2(max_p, criterion))

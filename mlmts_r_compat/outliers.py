@@ -27,16 +27,21 @@ NATIVE = "mlmts_c.QCDOutlierDetector does not depend on rounding"
 
 @r_function
 def outlier_detection(X: Any, levels: Sequence[float] = (0.1, 0.5, 0.9), alpha: float | None = None) -> Any:
-    """Rank series by the mean halfspace depth of their quantile cross-spectra, the most outlying first.
+    """Rank series from the most to the least outlying, by the halfspace depth of their quantile cross-spectra.
 
-    Returns the increasing `Depths` and their 0-based `Indexes` or, with `alpha`, only the first ⌈n alpha⌉ positions.
+    The native estimator is `QCDOutlierDetector`. See `docs/differences-from-r.md` for how R, this function and
+    `mlmts_c` differ.
 
-    R also ranks the rounding errors in values that are 0 in exact arithmetic, which moves a depth by up to about 0.01.
-    This reproduces those errors, as R with OpenBLAS makes them on the same x86-64 processor. It gives an
-    `RParityWarning` if R with its reference BLAS would return something else, if the order rests on equal depths, and
-    on other processors.
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices of one length, a dict of them, or a 3-D array.
+    levels : the quantile levels, between 0 and 1.
+    alpha : the share of the series to return as outliers, rounded up. It is at most 1.
 
-    Differences from R: odd lengths work, and an alpha above 1 raises.
+    Returns
+    -------
+    An `RList` of the `Depths` in increasing order and their series' `Indexes`, counted from 0. With `alpha`, it is only
+    the array of the outliers' positions.
     """
     X = r_collection(X)
     share = None if alpha is None else checks.number("alpha", alpha, 0, 1)

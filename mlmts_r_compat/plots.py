@@ -27,9 +27,18 @@ XYZ_TO_RGB = np.array(
 
 @r_function
 def mts_plot(series: Any, title: str = "") -> Any:
-    """A line for each channel of one (time, channel) series, against time from 1. A line has a gap at NaN.
+    """Draw one series in R's style, with a line for each channel.
 
-    Difference from R: the plot is a matplotlib figure, to be shown with `pyplot.show` or saved with its `savefig`.
+    The native function is `plot.series`.
+
+    Parameters
+    ----------
+    series : a (time, channel) matrix. Time is counted from 1, and a line has a gap at a NaN.
+    title : the title of the plot.
+
+    Returns
+    -------
+    A matplotlib figure. Show it with `pyplot.show`, or save it with its method `savefig`.
     """
     x = _with_gaps(series)
     palette, ax = hues(x.shape[1]), _panel(title)
@@ -42,12 +51,20 @@ def mts_plot(series: Any, title: str = "") -> Any:
 
 @r_function
 def plot_2d_scaling(distance_matrix: Any, cluster_labels: Any = None, title: str = "") -> RList:
-    """Classical scaling of a Dist or a square matrix: the `plot`, the `coordinates_2d` and the goodness of fit `gof`.
+    """Draw the series as points in the plane, placed by classical multidimensional scaling of their distances.
 
-    As in R, the legend numbers the sorted labels from 1.
+    The native function is `plot.scaling`. See `docs/differences-from-r.md` for how R, this function and `mlmts_c`
+    differ.
 
-    Differences from R: the plot is a matplotlib figure. An axis without a positive eigenvalue is all 0, where R fails.
-    Where rounding decides the direction of an axis, there is an `RParityWarning`.
+    Parameters
+    ----------
+    distance_matrix : a `Dist` or a square matrix.
+    cluster_labels : a label for each series, which gives its colour. The legend numbers the sorted labels from 1.
+    title : the title of the plot.
+
+    Returns
+    -------
+    An `RList` of the matplotlib figure `plot`, the points `coordinates_2d` and the goodness of fit `gof`.
     """
     found, values = principal_coordinates(distance_matrix, 2, lambda values: numerical_rank(values, len(values)))
     points, kept = np.pad(found, [(0, 0), (0, 2 - found.shape[1])]), values[: found.shape[1]]

@@ -59,11 +59,20 @@ class _RQCF(QCF):
 
 @r_distance(_RQCF)
 def dis_qcf(X: Any, levels: Any = (0.1, 0.5, 0.9), max_lag: int = 1, features: bool = False) -> Any:
-    """The distance between quantile cross-covariances up to `max_lag`, or with `features` their matrix.
+    """The Euclidean distance between the series' quantile cross-covariances.
 
-    As in R, the negative lags repeat the positive ones, which so count twice; the paper and the native metric "qcf"
-    count them once. Differences from R: unequal lengths work; `max_lag` = length − 1, and one channel at lag 0, are
-    errors where R gives NaN.
+    The native metric is "qcf". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    levels : the quantile levels, between 0 and 1.
+    max_lag : the largest lag.
+    features : if True, return the features that describe each series, instead of the distances.
+
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, the (series, feature) matrix.
     """
     return evaluate(X, _RQCF(levels, max_lag), features)
 
@@ -77,10 +86,18 @@ class Weight(NamedTuple):
 
 
 def kernelWeight(W: str = "W0", N: int = 1, bw: float | None = None, descr: str | None = None) -> Weight:
-    """quantspec's kernel weight, for `dis_qcd(weight=)`.
+    """A smoothing kernel of R's quantspec, for the argument `weight` of `dis_qcd`.
 
-    `W` is the kernel's name: "W0", "W1", "W2", "W3", "WDaniell" or "WParzen". The bandwidth `bw` is at most 1, and
-    defaults to 0.1·N^(−1/5). `descr` has no effect.
+    Parameters
+    ----------
+    W : the kernel's name: "W0", "W1", "W2", "W3", "WDaniell" or "WParzen".
+    N : the length from which the default bandwidth is computed.
+    bw : the bandwidth, at most 1. The default is 0.1·N^(−1/5).
+    descr : a description, which has no effect.
+
+    Returns
+    -------
+    The object to pass as `weight`.
     """
     usual = 0.1 * checks.integer("N", N, 1) ** (-1 / 5)
     bandwidth = checks.number("bw", usual if bw is None else bw, 0, 1, ends="(]")
@@ -88,7 +105,16 @@ def kernelWeight(W: str = "W0", N: int = 1, bw: float | None = None, descr: str 
 
 
 def specDistrWeight(descr: str = "Spectral Distribution Weights") -> Weight:
-    """quantspec's weight that sums the periodogram up to each frequency, for `dis_qcd(weight=)`."""
+    """The weight of R's quantspec that sums the periodogram up to each frequency, for `dis_qcd`.
+
+    Parameters
+    ----------
+    descr : a description, which has no effect.
+
+    Returns
+    -------
+    The object to pass as `weight`.
+    """
     return Weight(cumulative=True)
 
 
@@ -169,15 +195,22 @@ def _qcd(
 
 @r_distance(_qcd)
 def dis_qcd(X: Any, levels: Any = (0.1, 0.5, 0.9), freq: Any = None, features: bool = False, **dots: Any) -> Any:
-    """The distance between quantile cross-spectral densities, or with `features` their matrix.
+    """The Euclidean distance between the series' quantile cross-spectral densities.
 
-    `freq` is in radians. `dots` are those of quantspec's smoothedPG: `weight` (from `kernelWeight` or
-    `specDistrWeight`), `isRankBased` (if False, the levels are thresholds) and `levels_2`; `method`, `parallel`, `l`
-    and `type_boot` have no effect.
+    The native metric is "qcd". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
 
-    As in R, if `freq` or `levels_2` leaves fewer features and their number divides the full one, they are repeated to
-    fill it, here with an `RDefectWarning`; and at a few lengths (380, 760, ...) the window lacks one end. The native
-    metric "qcd" does neither. Differences from R: where the number does not divide, R stops and this gives each feature
-    once; `specDistrWeight` works at all frequencies; a bandwidth above 1 is an error.
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices of one length, a dict of them, or a 3-D array.
+    levels : the quantile levels, between 0 and 1.
+    freq : the frequencies, in radians. By default they are the Fourier frequencies from 0 to π.
+    features : if True, return the features that describe each series, instead of the distances.
+    **dots : arguments of quantspec's smoothedPG. `weight` comes from `kernelWeight` or `specDistrWeight`. With ``isRank
+        Based=False``, the levels are thresholds on the values. `levels_2` gives the levels of the second channel of eac
+        h pair. `method`, `parallel`, `l` and `type_boot` have no effect.
+
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, the (series, feature) matrix.
     """
     return evaluate(X, _qcd(levels, freq, **dots), features)

@@ -208,46 +208,82 @@ def _ppca(w: float, var_rate: float) -> PPCA:
 
 @r_distance(_REros)
 def dis_eros(X: Any, method: str = "mean", normalization: bool = False, cor: bool = True) -> Dist:
-    """Eros: the weighted angles between the eigenvectors of the series' correlations or, without `cor`, covariances.
+    """The Eros distance, which weights the angles between the principal directions of two series' channels.
 
-    `method` is "mean", "sum", "min", "max", "median" or "sd". With two channels and `cor`, as in R, every distance is
-    0 or √2.
+    The native metric is "eros". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
 
-    Differences from R: a true 0 is exactly 0, where R gives up to 2e-8 or NaN. A wholly constant series raises.
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    method : how the series' eigenvalues are combined into weights: "mean", "sum", "min", "max", "median" or "sd".
+    normalization : if True, first divide each series' eigenvalues by their sum.
+    cor : if True, use correlation matrices, and otherwise covariance matrices. With two channels, correlations make
+        every distance 0 or √2.
+
+    Returns
+    -------
+    A `Dist`, which holds the distance of every pair of series.
     """
     return evaluate(X, _REros(method, normalization, cor))
 
 
 @r_distance(_pca)
 def dis_pca(X: Any, retained_components: int = 3) -> Dist:
-    """One less the PCA similarity factor. As in R, there must be at least `retained_components` channels.
+    """1 minus the PCA similarity factor, which compares the subspaces of two series' leading principal components.
 
-    Differences from R: the result is never negative. A wholly constant series and `retained_components` below 1 raise.
+    The native metric is "pca". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    retained_components : the number of components, from 1 to the number of channels.
+
+    Returns
+    -------
+    A `Dist`, which holds the distance of every pair of series.
     """
     return evaluate(X, _pca(retained_components))
 
 
 @r_distance(SVD2D)
 def dis_2dsvd(X: Any, var_u: float = 0.90, var_v: float = 0.90, features: bool = False) -> Any:
-    """The distance between the series' two-dimensional singular value reductions.
+    """The distance between series that are reduced by a two-dimensional singular value decomposition.
 
-    Differences from R: a rate of 1 keeps the numerical rank, where R often stops. Where rounding decides the sign of
-    a feature, there is an `RParityWarning`.
+    The native metric is "2dsvd". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices of one length, a dict of them, or a 3-D array.
+    var_u : the share of the variance that the reduction of time keeps.
+    var_v : the share of the variance that the reduction of the channels keeps.
+    features : if True, return the features that describe each series, instead of the distances.
+
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, the (series, feature) matrix.
     """
     return evaluate(X, (_Signed2DSVD if checks.flag("features", features) else SVD2D)(var_u, var_v), features)
 
 
 @r_distance(_lpp)
 def dis_lpp(X: Any, approach: int = 1, k: int = 2, t: float = 1, features: bool = False) -> Any:
-    """R's distance after locality preserving projections; `k` counts the series itself.
+    """R's version of the distance between locality preserving projections of the series.
 
-    R multiplies by the transposed directions and ignores `t`, so this always gives an `RDefectWarning`. Above two
-    channels the result turns on LAPACK's rounding, and R differs from itself between BLAS builds; where it can,
-    there is an `RParityWarning` too.
+    R's projection is not the published one, so there is always an `RDefectWarning`. The native metric "lpp" has the
+    published one. See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
 
-    Differences from R: duplicate series and one channel work. Where R's eigenproblem is singular, as it is for fewer
-    than 2d series, R returns rounding noise; this returns the native "lpp" with k − 1 neighbours and `t`. `approach`
-    must be 1 or 2.
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    approach : 1 describes a series by the first eigenvector and all eigenvalues of its covariance matrix, and 2 by its
+        first two eigenvectors, weighted by their eigenvalues.
+    k : the number of neighbours of each series, counting the series itself.
+    t : the width of the heat kernel, which R ignores.
+    features : if True, return the features that describe each series, instead of the distances.
+
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, the (series, feature) matrix.
     """
     return evaluate(X, _lpp(approach, k, t), features)
 
@@ -256,23 +292,39 @@ def dis_lpp(X: Any, approach: int = 1, k: int = 2, t: float = 1, features: bool 
 def dis_swmd(X: Any, var_rate: float = 0.90, features: bool = False) -> Any:
     """The spatial weighted matrix distance between the series' variable-based principal components.
 
-    The distances depend on the signs of the eigenvectors. These are LAPACK's, as in R, but rounding decides some of
-    them, so R differs from itself between BLAS builds, by up to 40%; there is then an `RParityWarning`. As in R, the
-    time grows with the cube of the length. Native "swmd" fixes the signs, and is far faster.
+    As in R, the time grows with the cube of the length. The native metric "swmd" is far faster. See
+    `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
 
-    Differences from R: with one component, as for two series, R gives NaN and this the Euclidean distance between the
-    features. A rate of 1 keeps the numerical rank. A channel that is the same in all series works.
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices of one length, a dict of them, or a 3-D array.
+    var_rate : the share of the variance that the principal components keep.
+    features : if True, return the features that describe each series, instead of the distances.
+
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, the (series, feature) matrix.
     """
     return evaluate(X, RSWMD(var_rate), features)
 
 
 @r_distance(_ppca)
 def dis_ppca(X: Any, w: float = 2, var_rate: float = 0.90, features: bool = False) -> Any:
-    """The Frobenius distance between the mean covariances of w segments or, with `features`, the reduced series.
+    """The piecewise PCA distance: the Frobenius distance between the mean covariances of the series' segments.
 
-    The reduced series are a list of matrices, projected without centring, as in R. Only they depend on `var_rate`.
+    The native metric is "ppca", and the native reduction is `ppca_reduce`. See `docs/differences-from-r.md` for how R,
+    this function and `mlmts_c` differ.
 
-    Differences from R: one channel works. Where rounding decides a column's sign, there is an `RParityWarning`.
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    w : the number of segments.
+    var_rate : the share of the variance that the reduced series keep. The distances do not use it.
+    features : if True, return each series projected on its leading components, without centring.
+
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, a list of (time, component) matrices.
     """
     if checks.flag("features", features):
         return _RPPCA(w).r_reduce(r_collection(X), var_rate if checks.number("var_rate", var_rate, 0) <= 1 else 0)

@@ -13,7 +13,12 @@ _left_by: str | None = None
 
 
 def set_seed(seed: int | None) -> None:
-    """R's ``set.seed``: the calls that follow draw what R would draw. None starts from an unpredictable seed."""
+    """R's ``set.seed``: the calls that follow draw the random numbers that R would draw.
+
+    Parameters
+    ----------
+    seed : an integer, or None for an unpredictable seed.
+    """
     global _stream, _in_step, _left_by
     _stream = None if seed is None else RStream(seed)
     _in_step, _left_by = seed is not None, None

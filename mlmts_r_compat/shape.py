@@ -67,9 +67,17 @@ def _euclidean() -> Measure:
 
 @r_distance(_euclidean)
 def dis_eucl(X: Any) -> Dist:
-    """The sum over channels of the Euclidean distance.
+    """The Euclidean distance between two series' channels, summed over the channels.
 
-    With Rfast 2.1.5.2, R returns 0 for every pair above four channels; this returns the formula.
+    The native metric is "euclidean". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices of one length, a dict of them, or a 3-D array.
+
+    Returns
+    -------
+    A `Dist`, which holds the distance of every pair of series.
     """
     return evaluate(X, _euclidean())
 
@@ -83,9 +91,19 @@ def _frechet(timeScale: float = 0.1, FrechetSumOrMax: str = "max", **unknown: An
 
 @r_distance(_frechet)
 def dis_frechet(X: Any, **dots: Any) -> Dist:
-    """The sum over channels of the Fréchet distance between the curves (timeScale·t, x_t).
+    """The Fréchet distance between the curves (timeScale·t, x_t) of two series' channels, summed over the channels.
 
-    `dots` are timeScale (0.1) and FrechetSumOrMax ("max" or "sum"). R also prints its tables; this does not.
+    The native metric is "frechet". See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    **dots : `timeScale` (0.1) is the weight of time against the values. `FrechetSumOrMax` says whether the distances
+        along the path are combined by their "max" (the default) or their "sum".
+
+    Returns
+    -------
+    A `Dist`, which holds the distance of every pair of series.
     """
     return evaluate(X, _frechet(**dots))
 
@@ -96,7 +114,22 @@ def _independent_dtw(normalization: bool, **dots: Any) -> Measure:
 
 @r_distance(_independent_dtw)
 def dis_dtw_1(X: Any, normalization: bool = False, **dots: Any) -> Dist:
-    """DTW of each channel by itself, summed. The arguments are those of `dis_dtw_2`."""
+    """Independent dynamic time warping (DTW): each channel is warped by itself, and the distances are summed.
+
+    The native metric is "dtw_independent". See `docs/differences-from-r.md` for how R, this function and `mlmts_c`
+    differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    normalization : if True, divide each distance by the step pattern's norm, which is the sum of the two lengths by
+        default.
+    **dots : the options of R's dtw package that `dis_dtw_2` lists.
+
+    Returns
+    -------
+    A `Dist`, which holds the distance of every pair of series.
+    """
     return evaluate(X, _independent_dtw(normalization, **dots))
 
 
@@ -106,10 +139,24 @@ def _dependent_dtw(normalization: bool, **dots: Any) -> Measure:
 
 @r_distance(_dependent_dtw)
 def dis_dtw_2(X: Any, normalization: bool = False, **dots: Any) -> Dist:
-    """DTW with one path for all channels. The later series of a pair is the query.
+    """Dependent dynamic time warping (DTW): all channels are warped along one path.
 
-    `dots` are step_pattern (a name; "symmetric2"), window_type, window_size, open_begin, open_end and dist_method.
-    Unlike R, an unknown argument is an error, and so is normalising a pattern that has no norm (R returns NA).
+    The later series of each pair is the query. The native metric is "dtw". See `docs/differences-from-r.md` for how R,
+    this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    normalization : if True, divide each distance by the step pattern's norm, which is the sum of the two lengths by
+        default.
+    **dots : options of R's dtw package. `step_pattern` is a pattern's name, by default "symmetric2". `window_type` is
+        "none", "sakoechiba", "slantedband" or "itakura", and `window_size` is the band's half-width. `open_begin` and
+        `open_end` let the path start or end anywhere in the reference. `dist_method` is the local cost: "Euclidean"
+        (the default), "Manhattan", "supremum", "cosine", "correlation" or "Canberra".
+
+    Returns
+    -------
+    A `Dist`, which holds the distance of every pair of series.
     """
     return evaluate(X, _dependent_dtw(normalization, **dots))
 
@@ -125,7 +172,18 @@ def _mahalanobis() -> Measure:
 
 @r_distance(_mahalanobis)
 def dis_mahalanobis(X: Any) -> Dist:
-    """The Mahalanobis distance between the series' means, averaged over their two covariances."""
+    """The Mahalanobis distance between two series' means, averaged over their two covariance matrices.
+
+    The native metric "mahalanobis" gives the same numbers.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+
+    Returns
+    -------
+    A `Dist`, which holds the distance of every pair of series.
+    """
     return evaluate(X, _mahalanobis())
 
 
@@ -138,8 +196,19 @@ def _mahalanobis_dtw(M: Any, **dots: Any) -> Measure:
 
 @r_distance(_mahalanobis_dtw)
 def dis_mahalanobis_dtw(X: Any, M: Any = None, **dots: Any) -> Dist:
-    """DTW with the cost δ Q δᵀ, where Q is the mean of the two covariances. Emits `RDefectWarning`.
+    """DTW with the local cost δ Q δᵀ, where δ is the difference of two rows and Q the mean of the two covariances.
 
-    As in R, Q is not inverted and M has no effect. `dots` are those of `dis_dtw_2`, less dist_method.
+    R does not invert Q, so there is always an `RDefectWarning`. The native metric "mahalanobis_dtw" inverts the
+    covariances. See `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
+
+    Parameters
+    ----------
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array.
+    M : a matrix, which R ignores.
+    **dots : the options that `dis_dtw_2` lists, except `dist_method`.
+
+    Returns
+    -------
+    A `Dist`, which holds the distance of every pair of series.
     """
     return evaluate(X, _mahalanobis_dtw(M, **dots))

@@ -17,9 +17,20 @@ PRINTED_SERIES = 20
 
 
 class Dist(NDArrayOperatorsMixin):
-    """R's `dist`. `numpy.asarray` gives the condensed vector, `as_matrix` the square; it prints as a lower triangle.
+    """R's `dist` object, which holds the distance of every pair of series.
 
-    `size` is NumPy's, the number of distances; `n` is the number of series, and `labels` their names or None.
+    SciPy takes it as a condensed matrix, and `as_matrix` gives the square one. It prints as a lower triangle, as in R.
+
+    Parameters
+    ----------
+    values : the condensed vector of distances.
+    n : the number of series.
+    labels : the names of the series, or None.
+
+    Attributes
+    ----------
+    values, n, labels : the parameters of the same names.
+    size : the number of distances, as in NumPy. R's attribute Size is `n`.
     """
 
     def __init__(self, values: Floats, n: int, labels: Sequence[str] | None = None) -> None:
@@ -69,7 +80,16 @@ class Dist(NDArrayOperatorsMixin):
 
 
 def as_matrix(D: Any) -> Floats:
-    """R's `as.matrix`: the square form of a Dist or a condensed vector. A square matrix is returned as it is."""
+    """R's `as.matrix` for distances.
+
+    Parameters
+    ----------
+    D : a `Dist` or a condensed vector. A square matrix is returned as it is.
+
+    Returns
+    -------
+    The square matrix of distances, as a NumPy array.
+    """
     from scipy.spatial.distance import squareform
 
     values = np.asarray(D, dtype=np.float64)

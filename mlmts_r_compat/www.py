@@ -99,24 +99,33 @@ class _RWWW(RFeatures):
 
 @r_distance(_RWWW)
 def dis_www(X: Any, h: float = 20, features: bool = False) -> Any:
-    """The Euclidean distance between R's version of the structure-based features of Wang, Wirth and Wang (2007).
+    """The Euclidean distance between R's version of the structural features of Wang, Wirth and Wang (2007).
+
+    One unscaled statistic makes up nearly all of the distance. The native metric "www" has the published features,
+    which `docs/feature-sets.md` defines, with the remainder and the function F(q; a, b) that are named below. See
+    `docs/differences-from-r.md` for how R, this function and `mlmts_c` differ.
 
     Parameters
     ----------
-    X : a list of (time, channel) matrices, of any lengths from 6, with no constant channel.
-    h : the lags of the Box-Pierce statistic, cut to a whole number. The statistic is NaN unless 0 < h < length.
-    features : return the (series, 12 × channels) matrix, not the `Dist`; docs/feature-sets.md lists its columns.
+    X : a list of (time, channel) matrices, a dict of them, or a 3-D array. The series need 6 time steps or more, and no
+        channel may be constant.
+    h : the number of lags in the Box-Pierce statistic, cut to a whole number. The statistic is NaN unless h is above 0
+        and below the length.
+    features : if True, return the features that describe each series, instead of the distances.
 
-    As in R, the Box-Pierce statistic of the series is not scaled, and makes up nearly all of the distance; other
-    features are squashed with their neighbours' constants; there is no periodicity; a season of small amplitude is
-    missed; and "chaos" is the spacing of points, not a Lyapunov exponent. `mlmts_c.pdist(X, "www")` has none of these
-    faults.
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, a matrix with 12d columns for d channels. Trend and seasonality, which may be
+    negative, alternate in the first 2d columns. Ten blocks follow, each with one feature of every channel:
 
-    Differences from R: nothing is printed or plotted. R stops if the best Box-Cox power is -1 or 1, if a series has no
-    more than two periods, if no point has five neighbours within 1, and on a non-negative channel of more than 5000
-    values; this gives an `RDefectWarning` and goes on. On noise-like channels rounding steers R's search for the
-    spline's penalty, so the trend and the remainder's features agree only to about 1e-5. A channel of two values,
-    or with no remainder, gives an `RParityWarning`.
+    - the Box-Pierce statistic of the series, unscaled;
+    - that of the remainder, the nonlinearity of the series, that of the remainder, and the signed skewness of the
+      series, each through F(q; 0.069, 2.304);
+    - the signed skewness of the remainder and the excess kurtosis of the series, through F(q; 1.510, 5.993);
+    - the excess kurtosis of the remainder and the Hurst exponent, through F(q; 2.273, 11567);
+    - the logistic function of the mean log distance from (x_t, x_{t+1}) to its five nearest neighbours within 1.
+
+    F is NaN where its exponential overflows.
 
     >>> X = list(np.random.default_rng(0).normal(size=(3, 50, 2)))
     >>> dis_www(X, features=True).shape

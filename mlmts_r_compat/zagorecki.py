@@ -71,16 +71,19 @@ class _RZagorecki(RFeatures):
 def dis_zagorecki(set: Any, features: bool = False) -> Any:
     """The Euclidean distance between the unscaled features of Zagorecki (2015).
 
+    The features have different units, so the fifth moment or the energy makes up most of the distance. The native
+    metric "zagorecki" standardises them. See `docs/differences-from-r.md` for how R, this function and `mlmts_c`
+    differ.
+
     Parameters
     ----------
-    set : a list of (time, channel) matrices of one length, at least 3.
-    features : return the (series, 18d + 13d(d − 1)/2) matrix for d channels, not the `Dist`. Its columns are in the
-        order of the native "zagorecki" (docs/feature-sets.md).
+    set : a list of (time, channel) matrices of one length, which is at least 3.
+    features : if True, return the features that describe each series, instead of the distances.
 
-    As in R, the spectral peak is that of a lag-window estimate with only T^(1/3) lags; autocorrelations beyond the
-    length, statistics of constant channels and coefficients that `lm` drops are NaN, and are left out of a pair's
-    distance; an all-zero channel gives infinite distances; and the fifth moment or the energy makes up most of the
-    distance. `mlmts_c.pdist(X, "zagorecki")` has none of these faults.
+    Returns
+    -------
+    A `Dist` or, with ``features=True``, a matrix with 18d + 13d(d − 1)/2 columns for d channels. `docs/feature-sets.md`
+    defines the columns.
 
     >>> dis_zagorecki([[1.0, 2.0, 6.0]], features=True)[0, :5].tolist()
     [3.0, 6.0, 1.0, 5.0, 41.0]

@@ -1,4 +1,4 @@
-"""Proof that `mlmts_r_compat` gives the numbers of R's mlmts. docs/validation.md says how to run it.
+"""Proof that `mlmts_r_compat` gives the numbers of R's mlmts. docs/parity.md says how to run it.
 
 It is installed as `mlmts_validation`, so its own modules import one another by relative names.
 

@@ -112,11 +112,13 @@ def _targets() -> dict[str, str]:
 
 
 def _link_names(app: Sphinx, tree: nodes.document) -> None:
-    """A public name or a metric in code type links to its page."""
+    """A public name, a metric or the path of a page, in code type, links to its page."""
     for literal in list(tree.findall(nodes.literal)):
-        target = _targets().get(literal.astext().removeprefix("mts.").partition("(")[0])
-        if target and not isinstance(literal.parent, (pending_xref, nodes.reference, nodes.title)):
-            link = nodes.reference(refuri=app.builder.get_relative_uri(app.env.docname, f"reference/{target}"))
+        text = literal.astext()
+        target = _targets().get(text.removeprefix("mts.").partition("(")[0])
+        page = f"reference/{target}" if target else text.endswith(".md") and text.removesuffix(".md")
+        if page in app.env.found_docs and not isinstance(literal.parent, (pending_xref, nodes.reference, nodes.title)):
+            link = nodes.reference(refuri=app.builder.get_relative_uri(app.env.docname, page))
             literal.replace_self(link)
             link += literal
 
