@@ -65,6 +65,7 @@ def write_stand_ins(folder, names, rng):
         kinds = np.arange(info.n_series) % (info.n_classes or 4)
         waves = np.sin(np.outer(kinds + 1, np.linspace(0, 20, info.length)))
         X = waves[:, :, None] + rng.normal(size=(info.n_series, info.length, info.n_channels))
-        labels = kinds + 1.0 if info.n_classes else np.array([f"S{i}" for i in range(info.n_series)])
+        tickers = np.array(["V", "MA", "KO", *(f"S{i}" for i in range(3, info.n_series))])  # a tutorial names these
+        labels = kinds + 1.0 if info.n_classes else tickers
         rdata.write_rda(folder / f"{name}.RData", {name: {"data": list(X), "classes": labels}})
     return folder
