@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -103,6 +104,7 @@ np.savez(sys.argv[2], **results)
 """
 
 
+@pytest.mark.skipif(not find_spec("stumpy"), reason="stumpy is not installed")
 def test_equals_stumpy(rng, tmp_path):
     """It runs uncompiled, which is quicker at this size. Its own running sums are good to about 1e-7."""
     x, y = both = rng.normal(size=(2, 70, 3)).cumsum(axis=1)
