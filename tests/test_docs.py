@@ -96,7 +96,7 @@ def test_the_manual_names_everything_public():
     metrics = metrics.partition("## The metrics")[2].partition("\n## ")[0]
     assert [name for name in mlmts_c.__all__ if f"`{name}" not in api] == []
     for name, info in mlmts_c.metrics().items():
-        [properties] = re.findall(rf"^\| `{name}` \| .* \|(.*)\|$", metrics, flags=re.M)
+        [properties] = re.findall(rf'^\| `"?{name}"?` \| .* \|(.*)\|$', metrics, flags=re.M)
         held = {"equal lengths": not info.unequal_lengths, "two channels": get_measure(name).min_channels == 2}
         held |= {"fitted": info.fitted, "gaps": info.takes_gaps, "features": info.has_features}
         assert {term: term in properties for term in held} == held, name

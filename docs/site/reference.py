@@ -105,6 +105,7 @@ def _skip_member(app: Sphinx, what: str, name: str, value: Any, skip: bool, opti
 @cache
 def _targets() -> dict[str, str]:
     targets = {name: f"metrics/{name}" for name in mlmts_c.metrics()}
+    targets['"soft_dtw"'] = "metrics/soft_dtw"  # without quotes, it is the function
     for module in MODULES:
         prefix = module.partition(".")[2]
         targets |= {f"{prefix}.{name}".lstrip("."): f"{module}/{name}" for name in public_names(module)}

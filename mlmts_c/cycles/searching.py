@@ -56,10 +56,12 @@ def search(
 ) -> Matches:
     """The stretches of a recording that are nearest to the query, best first, none overlapping a better one.
 
-    Of equally near stretches the earlier comes first. The recording is as in `split`, and is read once.
+    Of equally near stretches the earlier comes first.
 
     Parameters
     ----------
+    query : the (time, channel) or (time,) series to look for.
+    recording : the series to search, in any form that `split` takes. It is read once.
     metric, params : "dtw" with no parameters is subsequence DTW: a match may have any length, and the candidates are
         the best stretch that ends at each time, as in tslearn's `dtw_subsequence_path`. With parameters, or any other
         metric that is not fitted to a collection, the candidates are all windows of the query's length. "pearson"
@@ -67,6 +69,7 @@ def search(
         follows the data's spread, such as the threshold of "lcss", is taken from the query.
     k : the most matches to return; by default 1, or with `max_distance`, all.
     max_distance : leave out matches that are farther.
+    n_jobs, progress : as in `mlmts_c.pdist`
     missing, layout, channels and the options for tables : how to read the recording and the query, as in `split`
 
     Returns

@@ -43,6 +43,7 @@ def split(
         or 0.7 if the channel swings more than once in a period.
     max_length : a longer stretch is a pause, not a cycle. By default 5 periods.
     return_times : whether to return the cycles' times too
+    progress : as in `mlmts_c.pdist`
     missing, layout, channels and the options for tables : how to read the recording, as in `as_collection`
 
     Returns
@@ -60,10 +61,19 @@ def split(
 
 
 def stream(recording: Any, by: str | None = None, **options: Any) -> Iterator[tuple[Ints, Collection]]:
-    """(bounds, cycles) for one batch of cycles after another, as `split` finds them. The recording may be endless.
+    """Yield the cycles of a recording a batch at a time, as `split` finds them. The recording may be endless.
 
-    The cycles are a Collection, with the recording's channel names and times.
+    Parameters
+    ----------
+    recording, by, options : as in `split`
 
+    Yields
+    ------
+    bounds : the (cycle, 2) start and stop of each cycle in the batch
+    cycles : those cycles as a Collection, with the recording's channel names and times
+
+    Examples
+    --------
     >>> for bounds, cycles in stream(np.sin((np.arange(260) - 19.5) * 2 * np.pi / 50), level=0):
     ...     print(cycles)
     <Collection: 4 series, length 50, 1 channel(s)>

@@ -49,9 +49,9 @@ class HWL(StandardizedFeatures):
     ----------
     period : the samples in a season, at least 2. None means that there is no season.
     window : the width of the windows and blocks, at least 2. By default it is the period, or 10 without one.
-    standardize : give each feature mean 0 and variance 1 over the fitted collection; otherwise one or two features make
-        up most of the distance. A fit to two series cannot do that, and is refused: compare a single pair through a
-        `FittedMetric`, or with False, the plain norm of the mlmts paper.
+    standardize : whether to give each feature mean 0 and variance 1 over the fitted collection. False gives the
+        distance of the mlmts paper, in which one or two features outweigh the rest. Two series are too few to
+        standardise over, so compare a single pair through a `FittedMetric`, or pass False.
 
     Hyndman, Wang and Laptev (2015), "Large-scale unusual time series detection". The features are those of R's
     tsfeatures, except that the first Kullback-Leibler divergence does not count as a jump from 0, and that neither

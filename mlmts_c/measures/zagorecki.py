@@ -57,9 +57,9 @@ class Zagorecki(StandardizedFeatures):
 
     Parameters
     ----------
-    standardize : give each feature mean 0 and variance 1 over the fitted collection; otherwise the fifth moment or the
-        energy makes up most of the distance. A fit to two series cannot do that, and is refused: compare a single pair
-        through a `FittedMetric`, or with False, the plain norm of the mlmts paper.
+    standardize : whether to give each feature mean 0 and variance 1 over the fitted collection. False gives the
+        distance of the mlmts paper, in which the fifth moment or the energy outweighs the rest. Two series are too few
+        to standardise over, so compare a single pair through a `FittedMetric`, or pass False.
 
     Zagorecki (2015), "A versatile approach to classification of multivariate time series data", as López-Oriona and
     Vilar (2023) describe it. The fits equal `numpy.polyfit`, and the autocorrelations statsmodels' `acf`.

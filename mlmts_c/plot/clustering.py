@@ -41,7 +41,7 @@ def clusters(
 
     Parameters
     ----------
-    X : collection
+    X : a collection, in any form that `as_collection` takes.
     labels : array-like
         The cluster of each series, for up to 24 clusters. Up to 60 members of each are drawn.
     prototypes : collection, optional
@@ -126,7 +126,7 @@ def dendrogram(
 
     Parameters
     ----------
-    model : AgglomerativeClustering
+    model : a fitted `AgglomerativeClustering`.
     names : list, optional
         A name for each series. The default is their own names, or else their positions.
     title : the title.

@@ -48,7 +48,7 @@ def collection(
 
     Parameters
     ----------
-    X : collection
+    X : a collection, in any form that `as_collection` takes.
     labels : array-like, optional
         A class or a cluster for each series.
     channel

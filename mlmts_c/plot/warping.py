@@ -36,7 +36,7 @@ def alignment(
 
     Parameters
     ----------
-    x, y : series
+    x, y : the two series.
     metric, **params
         An elastic metric and its parameters, as in `align`. Up to 150 of its links are drawn.
     channel : int or str
