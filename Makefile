@@ -18,7 +18,7 @@ build: $(SETUP)
 	@$(if $(SETUP),$(MAKE) -s .venv/built,$(COMPILE))
 
 bench: build
-	$(INSTALL) pytest-benchmark dtaidistance kmedoids stumpy
+	FORCE_NO_CUDA=1 $(INSTALL) pytest-benchmark dtaidistance kmedoids stumpy pyscamp
 	$(PYTHON) -m pytest -q tests/benchmarks --benchmark-quiet --write-docs
 
 # The site, in build/site. Any warning is an error.
