@@ -24,7 +24,7 @@ def as_numpydoc(docstring: str) -> list[str]:
         if len(rows) > 1 and re.fullmatch("-{3,}", rows[1]):
             section, rows = rows[0], rows[2:]
             if section in SECTIONS and not _is_entry(rows):
-                lines, section = [*lines, f".. rubric:: {section}", ""], ""
+                lines, section = [*lines, "", f".. rubric:: {section}", ""], ""  # two empty lines end a section
             else:
                 lines += [section, "-" * len(section)]
         elif section in SECTIONS and not block.startswith(" ") and not _is_entry(rows):
