@@ -135,7 +135,7 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
             if (!alone) {
                 if (!loaded) lanes_load(&space.group, y, count);
                 loaded = true;
-                lanes_sweep(&space.group, x, INFINITY, values, worker);
+                lanes_sweep(&space.group, x, false, values, worker);
             }
             for (int lane = 0; lane < count; lane++) {
                 if (!target[lane]) continue;

@@ -52,6 +52,10 @@ static bool prepare(const diagonals *buffers, const mts_elastic *s, points x, po
         for (int64_t i = 0; i < n; i++) buffers->x[c * n + i] = x.values[i * x.stride + c];
         for (int64_t j = 0; j < m; j++) buffers->y[PAD + c * m + m - 1 - j] = y.values[j * y.stride + c];
     }
+    if (takes_gaps(s->rule) && s->coordinates == 1) {
+        for (int64_t i = 0; i < n; i++) buffers->x[i] = x_or_infinity(buffers->x[i]);
+        for (int64_t j = PAD; j < PAD + m; j++) buffers->y[j] = y_or_infinity(buffers->y[j]);
+    }
     for (int k = 0; k < PAD; k++) buffers->x[n * s->width + k] = buffers->y[k] = buffers->y[PAD + m * s->width + k] = 0;
     for (int age = 0; age < 3; age++)
         for (int64_t i = 1 - VEC_WIDTH; i < n + PAD; i++) buffers->diagonal[age][i] = INFINITY;
@@ -171,10 +175,13 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
         if (steps) buffers->start[k] = (steps - buffers->steps) * VEC_WIDTH - from;
         vec value = vec_all(INFINITY);
         vec old_before = vec_load(old + from + 1 - VEC_WIDTH), older_before = vec_load(older + from + 1 - VEC_WIDTH);
+        if (takes_gaps(v.rule)) old_before = sideways(old_before);
         for (int64_t i = from; i <= last; i += VEC_WIDTH) {
             const real *x = xs + i, *y = ys + (shift + i);
-            c.left = vec_load(old + i + 1), c.up = row_above(&old_before, c.left);
-            c.diagonal = row_above(&older_before, vec_load(older + i + 1));
+            c.left = vec_load(old + i + 1);
+            if (takes_gaps(v.rule)) c.left = sideways(c.left);
+            c.up = row_above(&old_before, c.left), c.diagonal = row_above(&older_before, vec_load(older + i + 1));
+            if (takes_gaps(v.rule)) c.diagonal = vec_abs(c.diagonal);
             c.least = vec_min(vec_min(c.diagonal, c.left), c.up);
             c.cost = v.single ? costs(v, x, n, y, m, 1) : vec_load(cost + i);
             c.difference = vec_load(x) - vec_load(y);
@@ -184,8 +191,9 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
             if (has_second(v.rule)) c.x_second = vec_load(x + n), c.y_second = vec_load(y + m);
             if (has_lag(v.rule)) c.lag = vec_load(lag + (i + (shift >> 1)));
             value = cell_value(v, &c);
-            vec_store(current + i + 1, value);
             if (__builtin_expect(steps != NULL, 0)) *steps++ = (uint16_t)step_taken(v, &c, value, VEC_WIDTH);
+            if (takes_gaps(v.rule)) value = marked(is_blank(v, &c), value);
+            vec_store(current + i + 1, value);
         }
         if (k + 1 < m) top += border_step(v.rule, vec_all(ys[end * m + shift - 1]))[0];
         if (k + 1 < n) side += border_step(v.rule, vec_all(xs[end * n + k + 1]))[0];

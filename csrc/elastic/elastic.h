@@ -23,6 +23,7 @@
     X(MTS_MSM, "msm")                                                                                                  \
     X(MTS_TWE, "twe")                                                                                                  \
     X(MTS_AMERCED, "amerced")                                                                                          \
+    X(MTS_AMERCED_AROW, "amerced_arow")                                                                                \
     X(MTS_SOFT, "soft")                                                                                                \
     X(MTS_GAK, "gak")                                                                                                  \
     X(MTS_PATTERN, "pattern")

@@ -43,22 +43,96 @@ MTS_INLINE vec scaled_up(mts_cost cost, const scaling *by, vec total, vec count)
     return by->root ? vec_sqrt(total) : total;
 }
 
+/* In lanes, each y meets many x. So the coordinates of its points are followed by how many it has, and by its factors
+ * against a point that lacks none, all, or only coordinate 0, 1 and so on. */
+enum { COUNT, LACKS_NONE, LACKS_ALL, LACKS_ONE };
+
+MTS_INLINE vec factor_for(const mts_elastic *s, vec count) {
+    return (s->cost == MTS_CHEBYSHEV ? count : vec_all((double)s->coordinates)) / count;
+}
+
+MTS_INLINE vec one_if_present(vec value) { return (vec)((value == value) & (vec_mask)vec_all(1)); }
+
+void lanes_load_gaps(const lanes *group) {
+    const int64_t d = group->settings->coordinates, pitch = group->longest * VECTORS;
+    if (d == 1) {
+        for (double *y = (double *)group->y, *end = y + pitch * VEC_WIDTH; y < end; y++) *y = y_or_infinity(*y);
+        return;
+    }
+    for (vec *y = (vec *)group->y, *end = y + pitch; y < end; y++) {
+        vec count = vec_all(0), *more = y + d * pitch;
+        for (int64_t c = 0; c < d; c++) count += one_if_present(y[c * pitch]);
+        vec factor = factor_for(group->settings, count), of_fewer = factor_for(group->settings, count - 1);
+        more[COUNT * pitch] = count, more[LACKS_NONE * pitch] = factor, more[LACKS_ALL * pitch] = vec_all(NAN);
+        for (int64_t c = 0; c < d; c++)
+            more[(LACKS_ONE + c) * pitch] = where(nan_lanes(y[c * pitch]), factor, of_fewer);
+    }
+}
+
+/* The factors of the point x against `size` vectors of y. Only one that lacks several coordinates needs divisions. */
+MTS_INLINE const vec *row_factors(const lanes *group, const double *x, const vec *y, int64_t size, vec *room) {
+    const int64_t d = group->settings->coordinates, pitch = group->longest * VECTORS;
+    const vec *more = y + d * pitch;
+    int64_t lacking = 0, *lacked = group->lacked;
+    for (int64_t c = 0; c < d; c++) lacked[lacking] = c * pitch, lacking += isnan(x[c]) != 0;
+    if (lacking <= 1 || lacking == d)
+        return more + (lacking == 1 ? LACKS_ONE * pitch + lacked[0] : (lacking ? LACKS_ALL : LACKS_NONE) * pitch);
+    const vec *counts = more + COUNT * pitch;
+    for (int64_t k = 0; k < lacking; k++, counts = room) {
+        const vec *own = y + lacked[k];
+        for (int64_t t = 0; t < size; t++) room[t] = counts[t] - one_if_present(own[t]);
+    }
+    for (int64_t t = 0; t < size; t++) room[t] = factor_for(group->settings, room[t]);
+    return room;
+}
+
+MTS_INLINE flags present_lanes(vec y) {
+#if VEC_BYTES == 64
+    return _mm512_cmp_pd_mask(y, y, _CMP_ORD_Q);
+#else
+    return y == y;
+#endif
+}
+
+MTS_INLINE vec difference_where(flags present, double x, vec y) {
+#if VEC_BYTES == 64
+    return _mm512_maskz_sub_pd(present, vec_all(x), y);
+#else
+    return (vec)(present & (vec_mask)(x - y));
+#endif
+}
+
 MTS_INLINE void strip_costs(mts_cost cost, int rows, const lanes *group, const double *x, int64_t stride,
                             const lane_values *y, int64_t columns, lane_values (*costs)[ROWS]) {
-    enum { AT_ONCE = VEC_BYTES == 64 ? VECTORS : 1 }; /* as many as the registers hold */
-    const scaling by = scaling_of(group->settings);
     const int64_t d = group->settings->coordinates, pitch = group->longest;
-    for (int64_t j = 0; j < columns; j++)
-        for (int first = 0; first < VECTORS; first += AT_ONCE) {
-            vec total[ROWS][AT_ONCE] = {0}, count[ROWS][AT_ONCE] = {0};
-            for (int64_t c = 0; c < d; c++)
-                MTS_EACH (r, rows)
-                    MTS_EACH (p, AT_ONCE)
-                        add_coordinate(cost, x[r * stride + c] - y[c * pitch + j].part[first + p], &total[r][p],
-                                       &count[r][p]);
+    const bool root = group->settings->cost == MTS_EUCLIDEAN;
+    vec room[ROWS][CHUNK * VECTORS];
+    const vec *factors[ROWS];
+    MTS_EACH (r, rows) factors[r] = row_factors(group, x + r * stride, (const vec *)y, columns * VECTORS, room[r]);
+    int64_t *having = group->lacked; /* bit r says that row r has the coordinate */
+    for (int64_t c = 0; c < d; c++) {
+        having[c] = 0;
+        MTS_EACH (r, rows) having[c] |= !isnan(x[r * stride + c]) << r;
+    }
+    for (int64_t j = 0; j < columns; j++) {
+        vec total[ROWS][VECTORS] = {0};
+        for (int64_t c = 0; c < d; c++) {
+            const lane_values own = y[c * pitch + j];
+            flags present[VECTORS];
+            MTS_EACH (p, VECTORS) present[p] = present_lanes(own.part[p]);
+            const int64_t has = having[c];
             MTS_EACH (r, rows)
-                MTS_EACH (p, AT_ONCE) costs[j][r].part[first + p] = scaled_up(cost, &by, total[r][p], count[r][p]);
+                if (__builtin_expect(has >> r & 1, 1))
+                    MTS_EACH (p, VECTORS)
+                        total[r][p] =
+                            cost_next(cost, total[r][p], difference_where(present[p], x[r * stride + c], own.part[p]));
         }
+        MTS_EACH (r, rows)
+            MTS_EACH (p, VECTORS) {
+                vec scaled = total[r][p] * factors[r][j * VECTORS + p];
+                costs[j][r].part[p] = root ? vec_sqrt(scaled) : scaled;
+            }
+    }
 }
 
 MTS_INLINE void diagonal_costs(mts_cost cost, const mts_elastic *s, const double *x, int64_t n, const double *ys,

@@ -8,6 +8,7 @@
 #define lanes_layout MTS_SIMD(lanes_layout)
 #define lanes_load MTS_SIMD(lanes_load)
 #define lanes_costs MTS_SIMD(lanes_costs)
+#define lanes_load_gaps MTS_SIMD(lanes_load_gaps)
 #define lanes_gap_costs MTS_SIMD(lanes_gap_costs)
 #define diagonals_gap_costs MTS_SIMD(diagonals_gap_costs)
 #define chords_to_arcs MTS_SIMD(chords_to_arcs)
@@ -54,6 +55,10 @@ static inline points points_of(const mts_elastic *s, const mts_series *series, i
     return x;
 }
 
+static inline double gap_factor(points x, points y) {
+    return (double)(x.length + y.length) / (double)(x.length + y.length - x.missing - y.missing);
+}
+
 /* From the value of the last cell to the distance. With gaps, the value is scaled up by the share of the points that
  * are there. A path of blank cells alone, which can only be the diagonal, has compared nothing and counts as none. */
 static inline double distance_of(const mts_elastic *s, double value, points x, points y) {
@@ -62,7 +67,7 @@ static inline double distance_of(const mts_elastic *s, double value, points x, p
         int64_t t = 0;
         while (value == 0 && n == m && t < n && !comparable(s, x.values + t * x.stride, y.values + t * y.stride)) t++;
         if (t == n || x.missing == n || y.missing == m) return INFINITY;
-        value *= (double)(n + m) / (double)(n + m - x.missing - y.missing);
+        value *= gap_factor(x, y);
     }
     return finished(s, value, n, m);
 }
@@ -84,6 +89,7 @@ enum { CELLS_PER_POLL = 1 << 21 };
 /* ---- One series x against several y, one in each lane. ---- */
 
 enum { VECTORS = 2, LANES = VECTORS * VEC_WIDTH, ROWS = 4 };
+enum { CHUNK = 36 }; /* the most columns whose costs are worked out together */
 
 #if VEC_WIDTH < 8
 typedef uint16_t lane_steps;
@@ -102,9 +108,10 @@ typedef struct {
     int64_t length[LANES], longest;
     int64_t tabled_for; /* the length of x that lo, hi, any, all and lag were made for, or 0 */
     lane_values *y;     /* number c of point j is y[c * longest + j] */
+    int64_t *lacked;    /* room for lanes_gap_costs */
     lane_values *row;   /* the last finished row, after its border cell */
     lane_values *lo, *hi, *lag;
-    lane_values limits;  /* for lanes_sweep; 0 unless they are set */
+    lane_values limits;  /* for lanes_sweep */
     mts_span *any, *all; /* the columns of each row that are in some lane's window, and in every lane's */
     lane_steps *steps;   /* lanes_trace: bit l says lane l came diagonally, bit LANES + l that it came from above */
     int64_t *row_start;  /* cell (i, j) is steps[row_start[i] + j] */
@@ -115,11 +122,16 @@ void lanes_load(lanes *group, const points *y, int count);
 /* costs[j][r], before cost_last, of point r of x against y's point j, for 1 or ROWS points of x and `columns` of y. */
 void lanes_costs(const lanes *group, int rows, const real *x, int64_t stride, const lane_values *y, int64_t columns,
                  lane_values (*costs)[ROWS]);
-/* The same with gaps, and after cost_last. */
+/* With gaps in several coordinates, lanes_load_gaps gives each point of y this many further numbers. */
+static inline int64_t gap_planes(const mts_elastic *s) {
+    return takes_gaps(s->rule) && s->coordinates > 1 ? s->coordinates + 3 : 0;
+}
+void lanes_load_gaps(const lanes *group);
+/* As lanes_costs with gaps, and after cost_last. */
 void lanes_gap_costs(const lanes *group, int rows, const real *x, int64_t stride, const lane_values *y, int64_t columns,
                      lane_values (*costs)[ROWS]);
-/* Returns false, with no values, as soon as all lanes are sure to end above both `limit` and their own. */
-bool lanes_sweep(lanes *group, points x, double limit, double values[LANES], mts_worker *worker);
+/* If `limited`, returns false, with no values, as soon as all lanes are sure to end above their `limits`. */
+bool lanes_sweep(lanes *group, points x, bool limited, double values[LANES], mts_worker *worker);
 /* As lanes_sweep, and allocates group->steps, which the caller frees. Paths are for float64 only. */
 mts_status lanes_trace(lanes *group, points x, double values[LANES], mts_worker *worker);
 int64_t lanes_path(const lanes *group, int lane, int64_t n, int64_t *path);

@@ -8,12 +8,13 @@
 #include "kernels.h"
 #include "transpose.h"
 
-enum { ROWS_PER_BOUND = 8, CHUNK = 36 /* columns whose costs are worked out together */ };
+enum { ROWS_PER_BOUND = 8 };
 
 void lanes_layout(lanes *group, const mts_elastic *s, int64_t n, int64_t m, uintptr_t *cursor) {
     int64_t windowed = s->window.kind == MTS_FULL ? 0 : n;
     *group = (lanes){.settings = s};
-    group->y = mts_take(cursor, m * s->width * sizeof(lane_values));
+    group->y = mts_take(cursor, m * (s->width + gap_planes(s)) * sizeof(lane_values));
+    group->lacked = mts_take(cursor, (gap_planes(s) ? s->width : 0) * sizeof(int64_t));
     group->row = mts_take(cursor, (m + 1) * sizeof(lane_values));
     group->lag = mts_take(cursor, (has_lag(s->rule) ? n + m : 0) * sizeof(lane_values));
     group->lo = mts_take(cursor, windowed * sizeof(lane_values));
@@ -61,6 +62,7 @@ void lanes_load(lanes *group, const points *y, int count) {
         for (int64_t j = shortest; j < group->longest; j++, packed += LANES)
             MTS_EACH (lane, LANES) packed[lane] = source[lane][mts_min(j, group->length[lane] - 1) * stride + c];
     }
+    if (takes_gaps(group->settings->rule)) lanes_load_gaps(group);
 }
 
 static void make_tables(lanes *group, int64_t n) {
@@ -102,8 +104,8 @@ MTS_INLINE vec windowed(variant v, vec value, vec column, vec lo, vec hi) {
     return VEC_X86(mask_mov)(vec_all(INFINITY), inside, value);
 #else
     vec_mask outside = (column < lo) | (column >= hi);
-    return is_soft(v.rule) || takes_gaps(v.rule) ? vec_select(outside, vec_all(INFINITY), value)
-                                                 : vec_max(value, (vec)(outside & (vec_mask)vec_all(INFINITY)));
+    return is_soft(v.rule) ? vec_select(outside, vec_all(INFINITY), value)
+                           : vec_max(value, (vec)(outside & (vec_mask)vec_all(INFINITY)));
 #endif
 }
 
@@ -111,6 +113,7 @@ MTS_INLINE vec windowed(variant v, vec value, vec column, vec lo, vec hi) {
  * of the left and the diagonal one, which halves the registers. */
 typedef struct {
     vec left[ROWS][VECTORS], diagonal[VECTORS];
+    vec own[ROWS][VECTORS]; /* with gaps, the values themselves, while `left` has what they show sideways */
 } frontier;
 
 typedef struct {
@@ -125,6 +128,11 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
                         mts_span columns, const chunk *costs, frontier *edge) {
     const int64_t width = group->settings->width, pitch = group->longest;
     const real *point = x.values + i * x.stride;
+    real replaced[ROWS];
+    if (takes_gaps(v.rule) && v.single) {
+        MTS_EACH (r, rows) replaced[r] = x_or_infinity(point[r * x.stride]);
+        point = replaced, x.stride = 1;
+    }
     const lane_values *y = group->y + columns.lo, *lo = group->lo, *hi = group->hi;
     const lane_values *lag = has_lag(v.rule) ? group->lag + i + group->longest - 1 : NULL;
     lane_values *above = group->row + 1;
@@ -139,6 +147,7 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
         MTS_EACH (p, VECTORS) {
             diagonal[p] = edge->diagonal[p];
             edge->diagonal[p] = up[p] = above[j].part[p];
+            if (takes_gaps(v.rule)) edge->diagonal[p] = vec_abs(up[p]), up[p] = sideways(up[p]);
         }
         MTS_EACH (r, rows)
             MTS_EACH (p, VECTORS) {
@@ -159,6 +168,12 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
                 diagonal[p] = c.left;
                 edge->left[r][p] = folded(v, traced) ? vec_min(value, c.up) : value;
                 up[p] = value;
+                if (takes_gaps(v.rule)) {
+                    diagonal[p] = edge->own[r][p], edge->own[r][p] = value;
+                    vec side = sideways_value(v, &c);
+                    if (masked) side = windowed(v, side, column, lo[i + r].part[p], hi[i + r].part[p]);
+                    edge->left[r][p] = side, up[p] = r < rows - 1 ? side : marked(is_blank(v, &c), value);
+                }
             }
         MTS_EACH (p, VECTORS) above[j].part[p] = up[p];
         if (traced) *steps++ = step;
@@ -185,10 +200,11 @@ MTS_INLINE void strip(variant v, int rows, bool traced, const lanes *group, poin
     frontier edge;
     MTS_EACH (r, rows) {
         done->border += border_step(v.rule, vec_all(x.values[(i + r) * x.stride + group->settings->width - 1]));
-        MTS_EACH (p, VECTORS) edge.left[r][p] = any.lo ? infinity : done->border;
+        MTS_EACH (p, VECTORS) edge.own[r][p] = edge.left[r][p] = any.lo ? infinity : done->border;
     }
     MTS_EACH (p, VECTORS) {
         edge.diagonal[p] = group->row[any.lo].part[p];
+        if (takes_gaps(v.rule)) edge.diagonal[p] = vec_abs(edge.diagonal[p]);
         group->row[any.lo].part[p] = edge.left[rows - 1][p];
     }
     if (folded(v, traced))
@@ -217,17 +233,17 @@ MTS_INLINE void strip(variant v, int rows, bool traced, const lanes *group, poin
     done->columns = any;
 }
 
-static bool all_above(const lanes *group, mts_span columns, double limit) {
+static bool all_above(const lanes *group, mts_span columns) {
     lane_values least; /* of magnitudes, since gaps.h marks cells by their sign */
     MTS_EACH (p, VECTORS) least.part[p] = vec_abs(group->row[columns.lo].part[p]);
     for (int64_t j = columns.lo; j < columns.hi; j++)
         MTS_EACH (p, VECTORS) least.part[p] = vec_min(least.part[p], vec_abs(group->row[j + 1].part[p]));
     unsigned within = 0;
-    MTS_EACH (p, VECTORS) within |= vec_bits(least.part[p] <= vec_max(vec_all(limit), group->limits.part[p]));
+    MTS_EACH (p, VECTORS) within |= vec_bits(least.part[p] <= group->limits.part[p]);
     return !within;
 }
 
-MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, double limit, double values[LANES],
+MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, bool limited, double values[LANES],
                       mts_worker *worker) {
     const mts_elastic *s = group->settings;
     progress done = {any_columns(group, 0), vec_all(0)};
@@ -248,7 +264,7 @@ MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, doub
         } else {
             strip(v, 1, traced, group, x, i++, &done);
         }
-        if (limit < INFINITY && i % ROWS_PER_BOUND == 0 && all_above(group, done.columns, limit)) return false;
+        if (limited && i % ROWS_PER_BOUND == 0 && all_above(group, done.columns)) return false;
         if ((cells += (done.columns.hi - done.columns.lo) * s->width * LANES) > CELLS_PER_POLL) {
             if (mts_stopping(worker)) break;
             cells = 0;
@@ -264,18 +280,18 @@ MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, doub
 
 /* Each variant is a function of its own, which keeps the compiler's register allocation at its best. */
 #define DEFINE(rule, cost, single)                                                                                     \
-    static __attribute__((noinline)) bool sweep_##rule##cost##single(const lanes *group, points x, double limit,       \
+    static __attribute__((noinline)) bool sweep_##rule##cost##single(const lanes *group, points x, bool limited,       \
                                                                      double *values, mts_worker *worker) {             \
         if (!MTS_FLOAT32 && !is_soft(rule) && group->steps)                                                            \
-            return sweep((variant){rule, cost, single}, true, group, x, INFINITY, values, worker);                     \
-        return sweep((variant){rule, cost, single}, false, group, x, limit, values, worker);                           \
+            return sweep((variant){rule, cost, single}, true, group, x, false, values, worker);                        \
+        return sweep((variant){rule, cost, single}, false, group, x, limited, values, worker);                         \
     }
 EACH_VARIANT(DEFINE)
 
-bool lanes_sweep(lanes *group, points x, double limit, double values[LANES], mts_worker *worker) {
+bool lanes_sweep(lanes *group, points x, bool limited, double values[LANES], mts_worker *worker) {
     if (group->tabled_for != x.length) make_tables(group, x.length);
 #define CASE(rule, cost, single)                                                                                       \
-    case VARIANT_CODE(rule, cost, single): return sweep_##rule##cost##single(group, x, limit, values, worker);
+    case VARIANT_CODE(rule, cost, single): return sweep_##rule##cost##single(group, x, limited, values, worker);
     switch (variant_code(group->settings)) { EACH_VARIANT(CASE) }
     __builtin_trap(); /* is_compiled has refused the rest */
 }
@@ -291,7 +307,7 @@ mts_status lanes_trace(lanes *group, points x, double values[LANES], mts_worker 
         cells += columns.hi - columns.lo;
     }
     if (!(group->steps = malloc(cells * sizeof(lane_steps)))) return MTS_NO_MEMORY;
-    lanes_sweep(group, x, INFINITY, values, worker);
+    lanes_sweep(group, x, false, values, worker);
     return mts_stopping(worker) ? MTS_INTERRUPTED : MTS_OK;
 }
 

@@ -4,8 +4,13 @@
  * whose lower bound (Keogh and Ratanamahatana, 2005) is over the limit never gets a lane, and a sweep is abandoned
  * once all its lanes are over it. The limit has slack for rounding, so the neighbours are those of the full block.
  *
- * Within one collection a pair is met once and serves both its series, so its limit is the larger of their two. */
+ * Within one collection a pair is met once and serves both its series, so its limit is the larger of their two.
+ *
+ * Many gaps in the query leave little of the bound, so abandoning does the work. The candidates then go in the order of
+ * the bound that they would have without those gaps, since a sweep lasts as long as its nearest lane. A pair that may
+ * have no distance at all is never passed over, so that the search fails wherever the full block does. */
 #include <float.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "kernels.h"
@@ -16,13 +21,15 @@ typedef struct {
     const mts_elastic_job *job;
     const int64_t *order;
     int64_t n, m, shortest, chunks, per_chunk;
-    bool bounded; /* whether the lower bound holds for this rule and cost */
+    int64_t *missing; /* with gaps, the empty points of each candidate */
+    bool bounded;     /* whether the lower bound holds for this rule and cost */
 } plan;
 
 typedef struct {
     lanes group;
     real *lower, *upper, *running[2]; /* the query's envelope, (time of y, coordinate), and room to make it */
     double *bound, *best;
+    int64_t *queue; /* ranks, in the order of their turns */
 } workspace;
 
 static size_t layout(workspace *space, const plan *p, void *scratch) {
@@ -33,35 +40,45 @@ static size_t layout(workspace *space, const plan *p, void *scratch) {
     space->upper = mts_take(&cursor, p->m * s->width * sizeof(real));
     for (int side = 0; side < 2; side++) space->running[side] = mts_take(&cursor, p->n * s->width * sizeof(real));
     space->bound = mts_take(&cursor, p->per_chunk * sizeof(double));
+    space->queue = mts_take(&cursor, 2 * p->per_chunk * sizeof(int64_t));
     space->best = mts_take(&cursor, p->job->k * sizeof(double));
     return cursor - (uintptr_t)scratch;
 }
 
+static points candidate(const plan *p, int64_t j) {
+    points y = uncounted_points(p->job->settings, &p->job->b, j, 0);
+    y.missing = p->missing ? p->missing[j] : 0;
+    return y;
+}
+
 MTS_INLINE real extreme(bool largest, real a, real b) { return (a > b) == largest ? a : b; }
 
-/* A missing value may be matched with anything at no cost. */
-MTS_INLINE real reach(bool largest, real value) { return value == value ? value : largest ? INFINITY : -INFINITY; }
+MTS_INLINE real reach(real missing, real value) { return value == value ? value : missing; }
 
 /* For each time j of y, the extremes of x over times j - before .. j + after, in linear time: every such range is the
  * end of one run of `size` points and the start of the next (van Herk, 1992). */
-MTS_INLINE void envelope(bool largest, const workspace *space, points x, int64_t m, int64_t before, int64_t after) {
+MTS_INLINE void envelope(bool largest, real missing, const workspace *space, points x, int64_t m, int64_t before,
+                         int64_t after) {
     int64_t d = x.stride, n = x.length, size = before + after + 1;
     real *from_start = space->running[0], *to_end = space->running[1], *out = largest ? space->upper : space->lower;
     for (int64_t start = 0; start < n; start += size) {
         int64_t lo = start * d, hi = mts_min(start + size, n) * d;
         for (int64_t t = lo; t < hi; t++)
-            from_start[t] = t < lo + d ? reach(largest, x.values[t])
-                                       : extreme(largest, from_start[t - d], reach(largest, x.values[t]));
+            from_start[t] = t < lo + d ? reach(missing, x.values[t])
+                                       : extreme(largest, from_start[t - d], reach(missing, x.values[t]));
         for (int64_t t = hi - 1; t >= lo; t--)
-            to_end[t] = t >= hi - d ? reach(largest, x.values[t])
-                                    : extreme(largest, to_end[t + d], reach(largest, x.values[t]));
+            to_end[t] = t >= hi - d ? reach(missing, x.values[t])
+                                    : extreme(largest, to_end[t + d], reach(missing, x.values[t]));
     }
     for (int64_t j = 0; j < m; j++) {
         int64_t first = mts_min(mts_max(j - before, 0), n - 1), last = mts_min(j + after, n - 1);
         bool one_run = first / size == last / size;
         const real *head = (one_run && first % size == 0 ? from_start + last * d : to_end + first * d);
         const real *tail = one_run ? head : from_start + last * d;
-        for (int64_t c = 0; c < d; c++) out[j * d + c] = extreme(largest, head[c], tail[c]);
+        for (int64_t c = 0; c < d; c++) {
+            real edge = extreme(largest, head[c], tail[c]);
+            out[j * d + c] = !isinf(edge) ? edge : largest ? INFINITY : -INFINITY;
+        }
     }
 }
 
@@ -97,17 +114,37 @@ static double column_limit(const plan *p, int64_t j, int64_t n) {
     return p->job->column_limits ? limit_for(p, p->job->column_limits[j], n) : 0;
 }
 
+/* Whether the path that warps as early as the gaps let it shows that the pair has a distance. */
+static bool surely_defined(const mts_elastic *s, points x, points y) {
+    if (!takes_gaps(s->rule)) return true;
+    if (s->window.slope > 0 && x.length != y.length) return false; /* that path may leave the parallelogram */
+    const bool wide = x.length < y.length;
+    int64_t spare = wide ? y.length - x.length : x.length - y.length;
+    for (int64_t i = 0, j = 0; i < x.length && j < y.length; i++, j++) {
+        if (!comparable(s, x.values + i * x.stride, y.values + j * y.stride)) continue;
+        for (; spare && comparable(s, x.values + (i + !wide) * x.stride, y.values + (j + wide) * y.stride); spare--)
+            i += !wide, j += wide;
+        if (!spare) return true;
+    }
+    return false;
+}
+
 static void compare(const plan *p, workspace *space, points x, const int64_t *chosen, int count, double *out,
                     mts_worker *worker) {
     const mts_elastic *s = p->job->settings;
     int64_t last = p->job->k - 1;
     points y[LANES] = {0};
     double values[LANES], *best = space->best;
-    for (int lane = 0; lane < count; lane++) y[lane] = points_of(s, &p->job->b, chosen[lane], 0);
-    for (int lane = 0; lane < LANES; lane++)
-        ((real *)&space->group.limits)[lane] = lane < count ? (real)column_limit(p, chosen[lane], x.length) : 0;
+    for (int lane = 0; lane < count; lane++) y[lane] = candidate(p, chosen[lane]);
+    double limit = limit_for(p, best[last], x.length);
+    for (int lane = 0; lane < LANES; lane++) {
+        double own = lane < count ? fmax(limit, column_limit(p, chosen[lane], x.length)) : 0;
+        if (lane < count && takes_gaps(s->rule))
+            own = surely_defined(s, x, y[lane]) ? own / gap_factor(x, y[lane]) : INFINITY;
+        ((real *)&space->group.limits)[lane] = (real)own;
+    }
     lanes_load(&space->group, y, count);
-    if (!lanes_sweep(&space->group, x, limit_for(p, best[last], x.length), values, worker)) return;
+    if (!lanes_sweep(&space->group, x, limit < INFINITY, values, worker)) return;
     for (int lane = 0; lane < count; lane++) {
         double distance = out[chosen[lane]] = distance_of(s, values[lane], x, y[lane]);
         if (!(distance < best[last])) continue;
@@ -117,24 +154,57 @@ static void compare(const plan *p, workspace *space, points x, const int64_t *ch
     }
 }
 
-/* Fill in the bounds, and return how many ranks of the smallest were put in `likely`. */
-static int bound_candidates(const plan *p, workspace *space, points x, const int64_t *order, int64_t count,
-                            int64_t likely[LANES]) {
+/* A missing value of x may be matched with anything at no cost. Unless `strict` it is left out, for a mere guess.
+ * Returns whether a third of the envelope is finite. */
+static bool make_envelope(const plan *p, workspace *space, points x, bool strict) {
     const mts_elastic *s = p->job->settings;
     int64_t radius = s->window.kind == MTS_FULL ? p->n + p->m : mts_min((int64_t)s->window.size, p->n + p->m);
     int64_t before = radius + mts_max(p->m - x.length, 0), after = radius + mts_max(x.length - p->shortest, 0);
-    envelope(false, space, x, p->m, before, after);
-    envelope(true, space, x, p->m, before, after);
+    envelope(false, strict ? -INFINITY : INFINITY, space, x, p->m, before, after);
+    envelope(true, strict ? INFINITY : -INFINITY, space, x, p->m, before, after);
+    int64_t finite = 0;
+    for (int64_t t = 0; t < p->m * x.stride; t++) finite += space->upper[t] < INFINITY;
+    return 3 * finite >= p->m * x.stride;
+}
+
+/* Put the ranks of the smallest bounds in `likely`, and return how many. */
+static int most_likely(const double *bound, int64_t count, int64_t likely[LANES]) {
     int found = 0;
     for (int64_t rank = 0; rank < count; rank++) {
-        points y = uncounted_points(s, &p->job->b, order[rank], 0);
-        double bound = space->bound[rank] =
-            takes_gaps(s->rule) ? bound_of(true, s, space, y) : bound_of(false, s, space, y);
-        if (found == LANES && bound >= space->bound[likely[LANES - 1]]) continue;
+        if (found == LANES && bound[rank] >= bound[likely[LANES - 1]]) continue;
         int slot = found < LANES ? found++ : LANES - 1;
-        for (; slot > 0 && space->bound[likely[slot - 1]] > bound; slot--) likely[slot] = likely[slot - 1];
+        for (; slot > 0 && bound[likely[slot - 1]] > bound[rank]; slot--) likely[slot] = likely[slot - 1];
         likely[slot] = rank;
     }
+    return found;
+}
+
+/* Sort the queue by the powers of 2 by which the bounds fall short of the largest. Like lengths stay together. */
+static void queue_by_bound(const workspace *space, int64_t count) {
+    enum { CLASSES = 16 };
+    int64_t *class = space->queue + count, start[CLASSES + 1] = {0}, top = 0;
+    memcpy(class, space->bound, count * sizeof(double));
+    for (int64_t rank = 0; rank < count; rank++) top = mts_max(top, class[rank] >>= DBL_MANT_DIG - 1);
+    for (int64_t rank = 0; rank < count; rank++)
+        start[1 + (class[rank] = mts_max(class[rank] - top + CLASSES - 1, 0))]++;
+    for (int k = 1; k < CLASSES; k++) start[k] += start[k - 1];
+    for (int64_t rank = 0; rank < count; rank++) space->queue[start[class[rank]]++] = rank;
+}
+
+/* Fill in the bounds and the queue, and return how many ranks of the likeliest candidates were put in `likely`. */
+static int bound_candidates(const plan *p, workspace *space, points x, const int64_t *order, int64_t count,
+                            int64_t likely[LANES]) {
+    const mts_elastic *s = p->job->settings;
+    const bool gaps = takes_gaps(s->rule), strict = make_envelope(p, space, x, true) || !gaps;
+    if (!strict) make_envelope(p, space, x, false);
+    for (int64_t rank = 0; rank < count; rank++) {
+        points y = candidate(p, order[rank]);
+        space->bound[rank] = !gaps                     ? bound_of(false, s, space, y)
+                             : surely_defined(s, x, y) ? bound_of(true, s, space, y)
+                                                       : 0;
+    }
+    int found = most_likely(space->bound, count, likely);
+    if (!strict) queue_by_bound(space, count), memset(space->bound, 0, count * sizeof(double));
     return found;
 }
 
@@ -149,18 +219,21 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
     workspace space;
     layout(&space, p, worker->scratch);
     memcpy(space.best, job->nearest + i * job->k, job->k * sizeof(double));
-    for (int64_t rank = 0; rank < count; rank++) out[order[rank]] = DBL_MAX, space.bound[rank] = 0;
+    for (int64_t rank = 0; rank < count; rank++)
+        out[order[rank]] = DBL_MAX, space.bound[rank] = 0, space.queue[rank] = rank;
     if (p->bounded) {
         int found = bound_candidates(p, &space, x, order, count, chosen);
         for (int lane = 0; lane < found; lane++) space.bound[chosen[lane]] = NAN, chosen[lane] = order[chosen[lane]];
         compare(p, &space, x, chosen, found, out, worker);
     }
-    for (int64_t rank = 0; rank < count && !mts_stopping(worker);) {
+    for (int64_t turn = 0; turn < count && !mts_stopping(worker);) {
         double limit = limit_for(p, space.best[job->k - 1], x.length);
         int waiting = 0;
-        for (; rank < count && waiting < LANES; rank++)
+        for (; turn < count && waiting < LANES; turn++) {
+            int64_t rank = space.queue[turn];
             if (space.bound[rank] <= limit || space.bound[rank] <= column_limit(p, order[rank], x.length))
                 chosen[waiting++] = order[rank]; /* never for NaN: already compared */
+        }
         if (waiting) compare(p, &space, x, chosen, waiting, out, worker);
     }
     return MTS_OK;
@@ -170,12 +243,15 @@ mts_status nearest_block(const mts_run *run, const mts_elastic_job *job, const i
     const mts_elastic *s = job->settings;
     plan p = {job, b_order, mts_longest(&job->a), mts_longest(&job->b), .shortest = mts_length(&job->b, b_order[0])};
     bool separable = s->cost == MTS_SQUARED || s->cost == MTS_MANHATTAN || s->coordinates == 1;
-    p.bounded =
-        (s->rule == MTS_SYMMETRIC1 || s->rule == MTS_SYMMETRIC2 || s->rule == MTS_AMERCED || s->rule == MTS_AROW) &&
-        separable;
+    mts_rule rule = without_gaps(s->rule);
+    p.bounded = (rule == MTS_SYMMETRIC1 || rule == MTS_SYMMETRIC2 || rule == MTS_AMERCED) && separable;
     /* With fewer queries than threads, the threads share each query's candidates. */
     p.per_chunk = mts_ceil_div(job->b.count, mts_ceil_div(run->threads, job->a.count));
     p.chunks = mts_ceil_div(job->b.count, p.per_chunk);
     workspace space;
-    return mts_for(run, job->a.count * p.chunks, layout(&space, &p, NULL), task, &p);
+    if (takes_gaps(s->rule) && !(p.missing = malloc(job->b.count * sizeof(int64_t)))) return MTS_NO_MEMORY;
+    for (int64_t j = 0; p.missing && j < job->b.count; j++) p.missing[j] = points_of(s, &job->b, j, 0).missing;
+    mts_status status = mts_for(run, job->a.count * p.chunks, layout(&space, &p, NULL), task, &p);
+    free(p.missing);
+    return status;
 }

@@ -1,6 +1,6 @@
 /* What one cell of each recurrence computes, on a vector of cells at once.
  *
- * A further elastic measure is a line in MTS_RULES (elastic.h), a case in cell_value, its border and lag if it has
+ * A further elastic measure is a line in MTS_RULES (elastic.h), a case in compared_value, its border and lag if it has
  * them, and a line in EACH_VARIANT (variants.h).
  * Unless it `is_soft`, a rule must be a minimum over its three predecessors and never decrease along a path: paths are
  * read off by offering it one predecessor at a time, and early abandoning relies on the growth. */
@@ -56,13 +56,13 @@ MTS_INLINE bool has_second(mts_rule rule) { return rule == MTS_MSM; }
 MTS_INLINE bool has_earlier_cost(mts_rule rule) { return rule == MTS_TWE; }
 
 MTS_INLINE bool has_lag(mts_rule rule) {
-    return rule == MTS_WEIGHTED || rule == MTS_WEIGHTED_AROW || rule == MTS_TIMED_FRECHET ||
-           rule == MTS_SUMMED_FRECHET || rule == MTS_TWE;
+    return without_gaps(rule) == MTS_WEIGHTED || rule == MTS_TIMED_FRECHET || rule == MTS_SUMMED_FRECHET ||
+           rule == MTS_TWE;
 }
 
 static inline double lag_term(const mts_elastic *s, int64_t offset, int64_t n, int64_t m) {
     int64_t lag = offset < 0 ? -offset : offset;
-    if (s->rule == MTS_WEIGHTED || s->rule == MTS_WEIGHTED_AROW) return s->weights[2 * lag - mts_max(n, m)];
+    if (without_gaps(s->rule) == MTS_WEIGHTED) return s->weights[2 * lag - mts_max(n, m)];
     double time = s->alpha * (double)lag;
     return s->rule == MTS_TWE ? 2 * time : time * time;
 }
@@ -101,17 +101,11 @@ MTS_INLINE vec split_cost(vec alpha, vec gap, vec direction, vec most) {
 }
 
 /* `up` is the last to be known, so it comes last in each minimum. */
-MTS_INLINE vec cell_value(variant v, const cell *c) {
-    switch (v.rule) {
+MTS_INLINE vec compared_value(variant v, const cell *c) {
+    switch (without_gaps(v.rule)) {
     case MTS_SYMMETRIC1: return plus_cost(v, c, c->least);
     case MTS_SYMMETRIC2: return vec_min(vec_fma(c->cost, vec_all(2), c->diagonal), c->cost + vec_min(c->left, c->up));
     case MTS_WEIGHTED: return vec_fma(c->cost, c->lag, c->least);
-    case MTS_AROW:
-    case MTS_WEIGHTED_AROW: {
-        vec least = least_unless_blank(least_unless_blank(vec_abs(c->diagonal), c->left), c->up);
-        vec value = v.rule == MTS_AROW ? plus_cost(v, c, least) : vec_fma(c->cost, c->lag, least);
-        return unless_blank(v.single ? c->difference : c->cost, value, c->diagonal);
-    }
     case MTS_FRECHET: return vec_max(c->cost, c->least);
     case MTS_TIMED_FRECHET: return vec_max(plus_cost(v, c, c->lag), c->least);
     case MTS_SUMMED_FRECHET: return vec_sqrt(plus_cost(v, c, c->lag)) + c->least;
@@ -130,9 +124,29 @@ MTS_INLINE vec cell_value(variant v, const cell *c) {
         return plus_cost(v, c, vec_min(c->diagonal, add_aside(vec_min(c->left, c->up), c->alpha)));
     case MTS_SOFT: /* alpha turns a cost into a power of 2, and beta turns the last logarithm back */
     case MTS_GAK: BY_REAL(return soft_cell(v.rule == MTS_GAK, c->cost * c->alpha, c->diagonal, c->up, c->left), break);
+    case MTS_AROW:
+    case MTS_WEIGHTED_AROW:
+    case MTS_AMERCED_AROW:
     case MTS_PATTERN: break; /* it has a kernel of its own, and is no variant */
     }
     __builtin_trap();
+}
+
+MTS_INLINE flags is_blank(variant v, const cell *c) {
+    return v.single ? infinite_lanes(c->difference) : nan_lanes(c->cost);
+}
+
+/* The cell's value as the cells below and beside it see it. A cost of NaN is replaced, and not its result, because the
+ * recurrence does not wait for the cost. */
+MTS_INLINE vec sideways_value(variant v, const cell *c) {
+    cell own = *c;
+    if (takes_gaps(v.rule) && !v.single) own.cost = where(is_blank(v, c), vec_all(INFINITY), c->cost);
+    return compared_value(v, &own);
+}
+
+MTS_INLINE vec cell_value(variant v, const cell *c) {
+    vec value = sideways_value(v, c);
+    return takes_gaps(v.rule) ? where(is_blank(v, c), c->diagonal, value) : value;
 }
 
 /* Which predecessor gives `value`: the diagonal before the one above, and that before the one on the left. Bit l says

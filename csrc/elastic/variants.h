@@ -20,7 +20,8 @@ typedef struct {
 /* clang-format off */
 #define EACH_WITH_GAPS(DO)                                                                  \
     DO(MTS_AROW, MTS_SQUARED, 1) DO(MTS_AROW, MTS_MANHATTAN, 1) DO(MTS_AROW, MTS_SQUARED, 0) \
-    DO(MTS_WEIGHTED_AROW, MTS_SQUARED, 1) DO(MTS_WEIGHTED_AROW, MTS_SQUARED, 0)
+    DO(MTS_WEIGHTED_AROW, MTS_SQUARED, 1) DO(MTS_WEIGHTED_AROW, MTS_SQUARED, 0)              \
+    DO(MTS_AMERCED_AROW, MTS_SQUARED, 1) DO(MTS_AMERCED_AROW, MTS_SQUARED, 0)
 
 #define EACH_VARIANT(DO)                                               \
     EACH_COST(DO, MTS_SYMMETRIC1)                                      \
@@ -41,8 +42,17 @@ typedef struct {
 
 #define VARIANT_CODE(rule, cost, single) ((rule) * 16 + (cost) * 2 + (single))
 
-/* Whether the rule takes missing values; see gaps.h. */
-static inline bool takes_gaps(mts_rule rule) { return !MTS_FLOAT32 && (rule == MTS_AROW || rule == MTS_WEIGHTED_AROW); }
+/* A rule that takes missing values (gaps.h) is another rule on all cells that are not blank. */
+static inline mts_rule without_gaps(mts_rule rule) {
+    switch (rule) {
+    case MTS_AROW: return MTS_SYMMETRIC1;
+    case MTS_WEIGHTED_AROW: return MTS_WEIGHTED;
+    case MTS_AMERCED_AROW: return MTS_AMERCED;
+    default: return rule;
+    }
+}
+
+static inline bool takes_gaps(mts_rule rule) { return !MTS_FLOAT32 && without_gaps(rule) != rule; }
 
 /* Arcs, and the costs of several coordinates with gaps, are finished before the recurrence reads them, which it then
  * does as it reads squares. */

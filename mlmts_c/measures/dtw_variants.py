@@ -110,14 +110,14 @@ class AmercedDTW(Weighted, Averaging):
 
     Parameters
     ----------
-    window, max_slope, weights : as in `dtw`.
+    window, max_slope, weights : as in `dtw`. So are gaps, for which the penalties are scaled up with the costs.
     warp_penalty : ω, in the data's unit squared. By default it is Σ s_j², where s_j is the median of the fitted series'
         standard deviations in channel j. For one z-normalised channel that is 1, as in aeon.
     """
 
     warp_penalty: float | None = None
     name = "adtw"
-    fits_one_series = True
+    fits_one_series = takes_gaps = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -19,7 +19,7 @@ from mlmts_c.measures.float32_forms import elastic_form
 from mlmts_c.measures.gaps import FILL, nothing_in_common
 
 UNLIMITED = 2.0**53
-RULES_WITH_GAPS = {"symmetric1": "arow", "weighted": "weighted_arow"}
+RULES_WITH_GAPS = {"symmetric1": "arow", "weighted": "weighted_arow", "amerced": "amerced_arow"}
 
 
 class Elastic(Measure):

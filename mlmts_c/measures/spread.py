@@ -10,6 +10,7 @@ import numpy as np
 from mlmts_c._numerics.autocovariance import autocovariances
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection import Collection
+from mlmts_c.collection.missing import present_values
 
 BATCH_VALUES = 2**15  # sorted at a time, in cache
 
@@ -23,7 +24,10 @@ def _median_of_positive(values: Floats) -> Floats:
 
 
 def typical_deviations(X: Collection) -> Floats:
-    """For each channel, the median of the series' standard deviations (divisor T)."""
+    """For each channel, the median of the series' standard deviations (divisor T), over the values that are there."""
+    if X.has_gaps:
+        channels = (present_values(X, j)[0] for j in range(X.n_channels))
+        return np.array([typical_deviations(channel)[0] if len(channel) else 0.0 for channel in channels])
     return _median_of_positive(np.sqrt(autocovariances(X, 0, own=True)[:, 0]))
 
 

@@ -20,16 +20,18 @@ def scale(x, y):
     return (len(x) + len(y)) / sum(not np.isnan(point).all() for point in [*x, *y])
 
 
-def arow(x, y, cost="sqeuclidean", g=None, **window):
+def arow(x, y, cost="sqeuclidean", g=None, warp_penalty=0, **window):
     """Infinite if no path compares anything."""
     n, m = len(x), len(y)
     local = {(i, j): local_cost(x[i], y[j], cost) for i in range(n) for j in range(m) if allowed(i, j, n, m, **window)}
     table = {(-1, -1): (0.0, True)}  # the total, and whether nothing has been compared so far
     for (i, j), own in local.items():
-        before = [(i - 1, j - 1)]
+        before = [((i - 1, j - 1), 0)]
         if own is not None:
-            before += [cell for cell in [(i - 1, j), (i, j - 1)] if local.get(cell) is not None]
-        total, blank = min(table.get(cell, (math.inf, True)) for cell in before)
+            before += [(cell, warp_penalty) for cell in [(i - 1, j), (i, j - 1)] if local.get(cell) is not None]
+        total, blank = min(
+            ((table[cell][0] + fee, table[cell][1]) for cell, fee in before if cell in table), default=(math.inf, True)
+        )
         weight = 1 if g is None else 1 / (1 + math.exp(-g * (abs(i - j) - max(n, m) / 2)))
         table[i, j] = (total, blank) if own is None else (total + weight * own, False)
     total, blank = table[n - 1, m - 1]

@@ -12,7 +12,7 @@ from .test_kernels import RTOL, on_each_isa, ragged  # noqa: F401
 
 NAN = np.nan
 COSTS = ["sqeuclidean", "euclidean", "manhattan", "chebyshev"]
-CASES = [*(("dtw", {"cost": cost}) for cost in COSTS), ("wdtw", {"g": 0.3})]
+CASES = [*(("dtw", {"cost": cost}) for cost in COSTS), ("wdtw", {"g": 0.3}), ("adtw", {"warp_penalty": 0.7})]
 METRICS = [*CASES, ("ddtw", {}), ("dtw_independent", {})]
 
 
@@ -100,17 +100,39 @@ def test_the_path_has_the_distance_and_passes_gaps_diagonally(d, rng, isa):
 
 
 @pytest.mark.parametrize("d", [1, 3])
-@pytest.mark.parametrize("params", [{"window": 4}, {"window": 4, "cost": "manhattan"}, {}])
+@pytest.mark.parametrize("params", [{"window": 4}, {"window": 4, "cost": "manhattan"}, {}, {"metric": "adtw"}])
 def test_pruning_never_changes_the_neighbours(params, d, rng, isa):
     whole = rng.normal(size=(170, 80, d)).cumsum(axis=1)
     whole[::3, 30:38] += 40  # a lower bound that ignored a gap there would be far too high
     gapped = np.array(with_gaps(whole, rng, 0.04))
+    gapped[:8] = with_gaps(whole[:8], rng, 0.3)  # these have no bound to speak of
     gapped[:20:2, 30:38] = gapped[20::5, 28:40] = NAN
     for queries, X in (gapped[:20], gapped[20:]), (gapped[:20], whole[20:]), (whole[:20], gapped[20:]):
         D = mts.cdist(kept(queries), kept(X), **params)
         distances, positions = mts.neighbors(kept(queries), kept(X), k=3, **params)
         assert_array_equal(positions, np.argsort(D, axis=1, kind="stable")[:, :3])
         assert_array_equal(distances, np.sort(D, axis=1)[:, :3])
+
+
+@pytest.mark.parametrize("params", [{}, {"window": 9}, {"max_slope": 3}, {"metric": "wdtw"}])
+@pytest.mark.parametrize(("d", "extra"), [(1, 0), (1, 45), (2, 45)])
+def test_a_search_fails_wherever_the_matrix_does(params, d, extra, rng, isa):
+    """However far off the series is that has no distance from the query."""
+    X = [*rng.normal(size=(170, 60, d)), 1e3 + rng.normal(size=(60 + extra, d))]
+    if extra:
+        X[-1][1::2] = NAN  # no two values in a row, so no place to warp
+    else:
+        X[0][30:] = X[-1][:30] = NAN
+    X = kept(X)
+    for call in mts.cdist, mts.neighbors, lambda _, X, **params: mts.neighbors(None, X, **params):
+        with pytest.raises(ValueError, match=r"series 1?[67][90]\b.* is not defined"):
+            call(X[:1], X[1:] if call in (mts.cdist, mts.neighbors) else X, **params)
+
+
+def test_the_default_penalty_comes_from_the_values_that_are_there(rng):
+    X = np.array(with_gaps(rng.normal(size=(7, 20, 2)) * [1, 5], rng))
+    penalty = np.square(np.median(np.nanstd(X, axis=1), axis=0)).sum()
+    assert_allclose(mts.pdist(kept(X), "adtw"), mts.pdist(kept(X), "adtw", warp_penalty=penalty), rtol=RTOL)
 
 
 @pytest.mark.parametrize("metric", ["dtw", "dtw_independent"])
