@@ -6,7 +6,7 @@ import mlmts_c as mts
 
 
 def kept(X):
-    return mts.as_collection(X, layout="channels_last", missing="keep")
+    return mts.as_collection(X, layout="channels_last", missing="keep", trailing="gaps")
 
 
 def with_gaps(X, rng, share=0.1):

@@ -24,7 +24,7 @@ from .test_every_estimator import LABELS, X, answer, model, name, y_for  # noqa:
 pytestmark = pytest.mark.usefixtures("small_ensemble")
 
 NAN = np.nan
-METRICS = {"euclidean", "minkowski", "manhattan", "chebyshev", "dtw", "dtw_independent", "ddtw", "wdtw"}
+METRICS = {"euclidean", "minkowski", "manhattan", "chebyshev", "dtw", "dtw_independent", "ddtw", "wdtw", "adtw"}
 SCALERS = {"ZNormalizer", "ChannelScaler"}
 ESTIMATORS = {"KNeighborsClassifier", "KNeighborsRegressor", "KMedoids", "KMeans", "MiniBatchKMeans", "DBSCAN"}
 ESTIMATORS |= {"AgglomerativeClustering", "DistanceOutlierDetector", *SCALERS}
@@ -145,6 +145,40 @@ def test_keeping_drops_and_fills_nothing():
             kept([[1, 2], bad])
     with pytest.raises(ValueError, match="rescale to above"):
         kept([[1e-200, NAN]])
+
+
+PADDED = np.array([[1, NAN, 3, 4], [5, 6, NAN, NAN], [7, 9, 8, NAN]])
+
+
+@pytest.mark.parametrize("form", ["array", "frame", "a_TRAIN.tsv", "a.npy", "a.ts", "columns.csv"])
+def test_empty_steps_at_the_end_may_be_padding_or_gaps(form, tmp_path):
+    path, options = tmp_path / form, {"series": "columns"} if form == "columns.csv" else {}
+    if form == "a.npy":
+        np.save(path, PADDED)
+    elif form == "a.ts":
+        path.write_text("@classLabel false\n@data\n1,?,3,4\n5,6,?,?\n7,9,8,?\n")
+    elif form == "columns.csv":
+        pd.DataFrame(PADDED.T, columns=list("abc")).to_csv(path, index_label="time")
+    elif "." in form:
+        np.savetxt(path, np.c_[[1, 1, 2], PADDED], delimiter="\t")
+
+    def load(**more):
+        if "." in form:
+            return mts.read(path, missing="keep", **options, **more)[0]
+        return mts.as_collection(PADDED if form == "array" else pd.DataFrame(PADDED), missing="keep", **more)
+
+    with pytest.raises(InputError, match=r'series 1.* last 2 time step.*trailing="padding".*trailing="gaps"'):
+        load()
+    assert_array_equal(load(trailing="gaps").to_array()[:, :, 0], PADDED)
+    assert_array_equal(load(trailing="padding").values.ravel(), [1, NAN, 3, 4, 5, 6, 7, 9, 8])
+    assert load(trailing="padding").lengths.tolist() == [4, 2, 3]
+
+
+def test_trailing_overrides_the_usual_reading():
+    assert mts.as_collection(PADDED, missing="previous", trailing="gaps")[1].ravel().tolist() == [5, 6, 6, 6]
+    assert mts.as_collection(list(PADDED), missing="keep").length == 4
+    for given in list(PADDED), kept(PADDED):
+        assert mts.as_collection(given, missing="keep", trailing="padding").lengths.tolist() == [4, 2, 3]
 
 
 def test_absent_rows_of_a_table_become_gaps(tmp_path):

@@ -7,7 +7,7 @@ refuses what cannot be computed with, and `missing` keeps, fills or drops missin
 from mlmts_c.collection.arrays import LAYOUTS, as_numbers, from_array, from_list
 from mlmts_c.collection.container import Collection, concatenated, offsets_of
 from mlmts_c.collection.messages import label, unequal_lengths
-from mlmts_c.collection.missing import MISSING, MISSING_OR_KEEP, filling_policy, without_padding
+from mlmts_c.collection.missing import MISSING, MISSING_OR_KEEP, TRAILING, filling_policy, without_padding
 from mlmts_c.collection.validation import (
     LARGEST_MAGNITUDE,
     SMALLEST_SCALE,
@@ -23,6 +23,7 @@ __all__ = [
     "MISSING",
     "MISSING_OR_KEEP",
     "SMALLEST_SCALE",
+    "TRAILING",
     "Collection",
     "as_numbers",
     "checked",

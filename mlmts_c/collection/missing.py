@@ -13,6 +13,7 @@ from mlmts_c.collection.container import Collection, offsets_of
 
 MISSING = ("error", "drop", "interpolate", "previous")  # each leaves no NaN
 MISSING_OR_KEEP = (*MISSING, "keep")
+TRAILING = ("padding", "gaps")
 FILLS = (Cure("to fill it", missing="interpolate"), Cure("to fill it", missing="previous"))
 
 
@@ -25,17 +26,27 @@ def filling_policy(missing: object, work: str) -> str:
     return checks.choice("missing", missing, MISSING)
 
 
-def without_padding(X: Collection, missing: str = "error") -> Collection:
-    """Without the rows of NaN at the end of each series, which give an array's series unequal lengths.
+def without_padding(
+    X: Collection, missing: str = "error", trailing: str | None = None, padded: bool = True
+) -> Collection:
+    """Without the rows of NaN at the end of each series, if they only bring it to the length of the others.
 
-    Under missing="keep" they are gaps like any other, and stay.
+    `trailing` says whether they do. By default they do in input of a form that may be `padded`, but there a user who
+    keeps gaps must say which they are.
     """
-    if missing == "keep" or not np.isnan(X.values[X.offsets[1:] - 1, 0]).any():
+    if not (trailing == "padding" if trailing else padded) or not np.isnan(X.values[X.offsets[1:] - 1, 0]).any():
         return X
     rows = np.arange(len(X.values))
     last = np.maximum.reduceat(np.where(np.isnan(X.values).all(axis=1), -1, rows), X.offsets[:-1])
     if (last < 0).any():
         raise InputError(f"{X.label(int(np.argmin(last)))} holds nothing but NaN", "remove it")
+    if missing == "keep" and trailing is None and (empty := X.offsets[1:] - 1 - last).any():
+        i = int(empty.argmax())
+        raise InputError(
+            f"{X.label(i)} has no value in its last {empty[i]:,} time step(s), which may be padding or a gap",
+            Cure("if such series are shorter than the others", trailing="padding"),
+            Cure("if their last values are missing", trailing="gaps"),
+        )
     return X.keep_rows(rows <= np.repeat(last, X.lengths))
 
 

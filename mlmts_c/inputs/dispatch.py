@@ -9,7 +9,16 @@ import numpy as np
 
 from mlmts_c._utils import checks
 from mlmts_c._utils.errors import InputError
-from mlmts_c.collection import LAYOUTS, MISSING_OR_KEEP, Collection, checked, from_array, from_list, without_padding
+from mlmts_c.collection import (
+    LAYOUTS,
+    MISSING_OR_KEEP,
+    TRAILING,
+    Collection,
+    checked,
+    from_array,
+    from_list,
+    without_padding,
+)
 from mlmts_c.collection.arrays import check_layout
 from mlmts_c.tables.detection import has_labelled_axes, is_frame, is_xarray
 from mlmts_c.tables.options import TABLE_OPTIONS, ReadOptions
@@ -17,7 +26,9 @@ from mlmts_c.tables.options import TABLE_OPTIONS, ReadOptions
 TIME_KEYS = ("time", "Time", "times", "timestamp", "Timestamp", "timestamps", "date", "Date", "datetime")
 
 
-def as_collection(X: Any, *, layout: str | None = None, missing: str = "error", **table_options: Any) -> Collection:
+def as_collection(
+    X: Any, *, layout: str | None = None, missing: str = "error", trailing: str | None = None, **table_options: Any
+) -> Collection:
     """Check series that are in memory, and convert them to a `Collection`.
 
     Every function and estimator calls this for you. Call it yourself to pass options, or to convert the data only once.
@@ -32,8 +43,10 @@ def as_collection(X: Any, *, layout: str | None = None, missing: str = "error", 
         channels, and series with more channels than time steps are refused.
     missing : what to do with any other NaN: raise an "error", "drop" its time step, "interpolate" linearly, repeat the
         "previous" value, or "keep" it. Filling takes the nearest value at the ends, except that a series with times
-        starts once all its channels have a value. "keep" leaves every NaN as a gap, also at the end of a series, for
-        the metrics that compute with gaps; everything else refuses them.
+        starts once all its channels have a value. "keep" leaves NaN as gaps, for the metrics that compute with them;
+        everything else refuses them.
+    trailing : what rows of NaN at the end of a series are: "padding", which is dropped, or "gaps", to which `missing`
+        applies. With missing="keep", a plain array that has such rows needs this option.
     table_options : for tables, the options of `read`. For xarray, `id`, `time` and `channel` name dimensions.
 
     Returns
@@ -49,6 +62,8 @@ def as_collection(X: Any, *, layout: str | None = None, missing: str = "error", 
     """
     if layout is not None:
         checks.choice("layout", layout, LAYOUTS)
+    if trailing is not None:
+        table_options["trailing"] = checks.choice("trailing", trailing, TRAILING)
     return _converted(X, layout, None, checks.choice("missing", missing, MISSING_OR_KEEP), table_options)
 
 
@@ -117,12 +132,12 @@ def _dispatched(
     if isinstance(X, Collection):
         if layout == "channels_first":
             raise ValueError("layout is for arrays; a Collection is always (series, time, channel)")
-        if options.keys() == {"channels"}:
-            X, options = X[:, :, np.atleast_1d(options["channels"]).tolist()], {}
+        if options.keys() - {"trailing"} == {"channels"}:
+            X = X[:, :, np.atleast_1d(options.pop("channels")).tolist()]
         _refuse_table_options(options)
         if not len(X):
             raise ValueError("the collection is empty; it needs at least one series")
-        return checked(X, missing)  # again, since it may share its values with an array that has been written to
+        return _checked(X, missing, options)  # again, since it may share its values with an array that was written to
     if is_xarray(X):
         from mlmts_c.inputs.labelled_arrays import OPTIONS, from_xarray, is_plain
 
@@ -147,7 +162,7 @@ def _dispatched(
         array = np.asanyarray(X)
         if array.dtype != object or array.ndim != 1:
             _refuse_table_options(options)
-            return checked(without_padding(from_array(array, layout, n_channels), missing), missing)
+            return _checked(from_array(array, layout, n_channels), missing, options, padded=True)
     return _from_items(list(X), None, layout, n_channels, missing, options)
 
 
@@ -161,7 +176,7 @@ def _from_items(
 ) -> Collection:
     if any(isinstance(item, Collection) for item in items):
         _refuse_table_options(options)
-        return checked(_joined(items, names, missing), missing)
+        return _checked(_joined(items, names, missing), missing, options)
     if any(map(is_xarray, items)):
         from mlmts_c.inputs.labelled_arrays import as_frame
 
@@ -171,13 +186,19 @@ def _from_items(
         from mlmts_c.tables.frames import from_frames
 
         X = from_frames(items, names, ReadOptions.of({"missing": missing, **options}, TABLE_OPTIONS, "tables"))[0]
-        if X.channel_names is None and X.row_times is None and not options:  # the frames say no more than arrays
+        if (
+            X.channel_names is None and X.row_times is None and options.keys() <= {"trailing"}
+        ):  # the frames say no more than arrays
             check_layout(int(X.lengths.max()), X.n_channels, layout, n_channels)
         return X
     if layout == "channels_first":
         items = _with_rows_alike(items)
     _refuse_table_options(options)
-    return checked(from_list(items, names, layout, n_channels), missing)
+    return _checked(from_list(items, names, layout, n_channels), missing, options)
+
+
+def _checked(X: Collection, missing: str, options: dict[str, Any], padded: bool = False) -> Collection:
+    return checked(without_padding(X, missing, options.get("trailing"), padded), missing)
 
 
 def _with_rows_alike(items: list[Any]) -> list[Any]:
@@ -226,5 +247,5 @@ def _refuse_near_misses(X: Any) -> None:
 
 
 def _refuse_table_options(options: dict[str, Any]) -> None:
-    if options:
-        raise TypeError(f"the options for arrays are layout and missing, not {', '.join(options)}")
+    if unfit := [name for name in options if name != "trailing"]:
+        raise TypeError(f"the options for arrays are layout, missing and trailing, not {', '.join(unfit)}")

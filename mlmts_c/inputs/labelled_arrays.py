@@ -17,7 +17,7 @@ from mlmts_c.tables.rows import rows_of_cube
 from mlmts_c.tables.table import Table, key_text
 from mlmts_c.tables.times import read_times
 
-OPTIONS = ("id", "time", "channel", "channels", "ignore", "missing", "duplicates", "empty", "time_format")
+OPTIONS = ("id", "time", "channel", "channels", "ignore", "missing", "trailing", "duplicates", "empty", "time_format")
 AXES = {"id": "the series", "time": "the times", "channel": "the channels"}
 
 

@@ -22,12 +22,12 @@ class Format(NamedTuple):
 TEXT = Format((*TABLE_OPTIONS, "sep", "header", "skip_rows", "encoding"), table="delimited.read_delimited")
 WORKBOOK = Format((*TABLE_OPTIONS, "sheet", "header", "skip_rows"), table="workbooks.read_xlsx")
 R_OBJECTS = Format((*TABLE_OPTIONS, "key", "layout"), "r.read_r")
-NUMPY = Format(("key", "label", "series", "layout", "missing"), "npy.read_numpy")
+NUMPY = Format(("key", "label", "series", "layout", "missing", "trailing"), "npy.read_numpy")
 FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".tab", ".dat"), TEXT),
     **dict.fromkeys((".xlsx", ".xlsm"), WORKBOOK),
     ".parquet": Format(TABLE_OPTIONS, "parquet.read_parquet", "parquet.parquet_table"),
-    ".ts": Format(("missing", "duplicates", "time_format", "encoding"), "ts.read_ts"),
+    ".ts": Format(("missing", "trailing", "duplicates", "time_format", "encoding"), "ts.read_ts"),
     **dict.fromkeys((".rdata", ".rda", ".rds"), R_OBJECTS),
     **dict.fromkeys((".npy", ".npz"), NUMPY),
 }

@@ -45,7 +45,7 @@ def read_numpy(path: Path, options: ReadOptions) -> tuple[Collection, Any]:
     data = (
         arrays if key is None else _oriented(arrays[checks.choice("key", key, arrays)], options.series, y is not None)
     )
-    X = as_collection(data, layout=options.layout, missing=options.missing)
+    X = as_collection(data, layout=options.layout, missing=options.missing, trailing=options.trailing)
     return X, None if y is None else labels_for(X, y)
 
 

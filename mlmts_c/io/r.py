@@ -19,7 +19,7 @@ from mlmts_c.tables.labels import LABEL_ITEMS, SERIES_ITEMS, labels_for
 from mlmts_c.tables.names import is_no_channel
 from mlmts_c.tables.options import ReadOptions
 
-ARRAY_OPTIONS = ("key", "layout", "missing", "format")
+ARRAY_OPTIONS = ("key", "layout", "missing", "trailing", "format")
 
 
 def read_r(path: Path, options: ReadOptions) -> tuple[Collection, Any]:
@@ -65,7 +65,8 @@ def _series(value: Value, options: ReadOptions) -> tuple[Collection, Any]:
         return from_frame(_as_frame(value), options)
     if value.type in NUMERIC:
         ReadOptions.of(options.given(), ARRAY_OPTIONS, "an array")
-        X = checked(without_padding(from_array(value.array(), options.layout), options.missing), options.missing)
+        X = without_padding(from_array(value.array(), options.layout), options.missing, options.trailing)
+        X = checked(X, options.missing)
         return X.with_names(value.axis_names(0), value.axis_names(1 if options.layout == "channels_first" else 2)), None
     if not value.is_list:
         raise ValueError("it holds neither a list of matrices, nor a 3-D array, nor a data frame")
@@ -83,6 +84,7 @@ def _series(value: Value, options: ReadOptions) -> tuple[Collection, Any]:
     ReadOptions.of(options.given(), ARRAY_OPTIONS, "a list of matrices")
     # The rows of the matrices in a list are times, as R's mlmts has them, however many columns there are.
     X = from_list([item.array() for item in items], names, options.layout or "channels_last")
+    X = without_padding(X, options.missing, options.trailing, padded=False)
     return checked(X.with_names(names, headers.pop() or None if len(headers) == 1 else None), options.missing), None
 
 

@@ -63,7 +63,7 @@ def accepted_options(path: Path, options: Mapping[str, Any]) -> tuple[str, ...]:
 
 def _accepted(extension: str, files: list[Path]) -> tuple[str, ...]:
     if files and extension == ".npy":
-        return "layout", "missing", "pattern"
+        return "layout", "missing", "trailing", "pattern"
     return (*format_for(extension).options, "pattern" if files else "format")
 
 
@@ -104,7 +104,8 @@ def _read_folder(folder: Path, files: list[Path], extension: str, options: ReadO
         with located(str(file)):
             parts.append(reader(folder / file, options))
     if extension == ".npy":
-        X, y = as_collection(dict(zip(names, parts, strict=True)), layout=options.layout, missing=options.missing), None
+        series = dict(zip(names, parts, strict=True))
+        X, y = as_collection(series, layout=options.layout, missing=options.missing, trailing=options.trailing), None
     else:
         from mlmts_c.tables.forms import from_table
         from mlmts_c.tables.stacking import stacked

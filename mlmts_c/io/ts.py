@@ -48,8 +48,11 @@ def read_ts(path: Path, options: ReadOptions) -> tuple[Collection, Any]:
         X = _stamped(contents, options)
     else:
         X = _plain(contents)
-        padded = contents.tags.get("equallength") is False and X.length is not None  # the header says so
-        X = without_padding(X, "error" if padded else options.missing)
+        trailing = options.trailing
+        if trailing is None and options.missing == "keep":  # the lengths or the header may tell
+            equal = contents.tags.get("equallength")
+            trailing = "gaps" if equal or X.length is None else None if equal is None else "padding"
+        X = without_padding(X, options.missing, trailing)
         X = checked(X, options.missing, lambda i, step: f"time {step} (line {contents.numbers[i]})")
     return X, _labels(contents)
 

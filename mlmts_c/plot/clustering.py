@@ -103,7 +103,10 @@ def _prototypes(given: Any, names: list[Any], members: list[Collection]) -> dict
     if given is None:
         return {g: prototype(members[g], tol=0.01) for g in columns}
     missing = "keep" if members[0].keeps_gaps else "error"  # a medoid has gaps too
-    given = as_collection(given, layout="channels_last", missing=missing).with_channel_order(members[0].channel_names)
+    given = as_collection(
+        given, layout="channels_last", missing=missing, trailing="gaps" if missing == "keep" else None
+    )
+    given = given.with_channel_order(members[0].channel_names)
     if given.n_channels != members[0].n_channels:
         raise ValueError(
             f"the prototypes have {given.n_channels} channel(s), but the series have {members[0].n_channels}; "

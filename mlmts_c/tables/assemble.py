@@ -43,9 +43,9 @@ def assemble(rows: Rows, options: ReadOptions) -> tuple[Collection, Ints]:
     names = rows.names and [rows.names[i] for i in kept.tolist()]
     channel_names = rows.channels.texts if rows.channels else rows.channel_names
     X = Collection(values, offsets, names, channel_names, stamps, times.axis and times.axis.zone)
-    if rows.padded or (rows.side_by_side and options.missing == "interpolate"):
-        X = without_padding(X, options.missing)
-        X.n_dropped = 0 if rows.padded else len(values) - len(X.values)
+    padded = rows.padded or (rows.side_by_side and options.missing in ("interpolate", "keep"))
+    X = without_padding(X, options.missing, options.trailing, padded)
+    X.n_dropped = 0 if rows.padded else len(values) - len(X.values)
 
     def place(i: int, step: int) -> str:
         row = int(source[offsets[i] + step])

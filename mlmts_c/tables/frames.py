@@ -31,8 +31,9 @@ def from_frame(frame: Any, options: ReadOptions) -> tuple[Collection, Any]:
         raise ValueError(f"the table is empty: its shape is {frame.shape}")
     if nested := _nested_columns(frame, options):
         return _from_nested(frame, nested, options)
-    if _is_bare(frame) and options.given().keys() <= {"missing"}:
-        return checked(without_padding(from_array(frame.to_numpy()), options.missing), options.missing), None
+    if _is_bare(frame) and options.given().keys() <= {"missing", "trailing"}:
+        X = without_padding(from_array(frame.to_numpy()), options.missing, options.trailing)
+        return checked(X, options.missing), None
     return from_table(table_of(frame), options)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mlmts_c._utils import checks
-from mlmts_c.collection import LAYOUTS, MISSING_OR_KEEP
+from mlmts_c.collection import LAYOUTS, MISSING_OR_KEEP, TRAILING
 
 Columns = str | int | Sequence[str | int] | None
 
@@ -33,6 +33,7 @@ class ReadOptions:
     missing: str = _option(
         "what becomes of missing values and of gaps in time", choices=MISSING_OR_KEEP, default="error"
     )
+    trailing: str | None = _option("what the empty time steps at the end of a series are", choices=TRAILING)
     duplicates: str = _option(
         "what becomes of a time that a series has twice", choices=("error", "first", "last", "mean"), default="error"
     )
@@ -82,7 +83,17 @@ class ReadOptions:
 
 FIELDS = {field.name: field for field in dataclasses.fields(ReadOptions)}
 COLUMN_OPTIONS = ("id", "time", "label", "channel", "value", "channels", "ignore")
-TABLE_OPTIONS = (*COLUMN_OPTIONS, "series", "missing", "duplicates", "empty", "na_values", "decimal", "time_format")
+TABLE_OPTIONS = (
+    *COLUMN_OPTIONS,
+    "series",
+    "missing",
+    "trailing",
+    "duplicates",
+    "empty",
+    "na_values",
+    "decimal",
+    "time_format",
+)
 
 
 def as_list(value: Any) -> list[Any]:
