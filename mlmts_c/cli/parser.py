@@ -113,7 +113,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
     if command and command.get_default("usual_metric"):
         args.chose_metric = bool(args.metric or args.params)
         args.metric = args.metric or args.usual_metric
-        get_measure(args.metric, **args.params)  # a bad parameter is refused before any file is read
+        measure = get_measure(args.metric, **args.params)  # a bad parameter is refused before any file is read
+        if measure.has_angles and (flags := [name for name in ("scale", "normalize") if getattr(args, name, False)]):
+            command.error(f"--{flags[0]} changes the unit of angles, which this cost needs as they are; leave it out")
     return args
 
 

@@ -144,7 +144,7 @@ class MiniBatchKMeans(CentroidClusterer):
             targets = self._space.average(points, state.labels, state.centres)
             shares = state.counts / np.maximum(counts + state.counts, 1)
             moves = zip(state.centres, targets, shares, strict=True)
-            state.centres = [centre + share * (target - centre) for centre, target, share in moves]
+            state.centres = [self._space.between(*move) for move in moves]
         self.cluster_centers_, self.counts_ = stacked(state.centres), counts + state.counts
         self.n_steps_ += 1
         return before.norm

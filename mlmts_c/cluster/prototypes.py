@@ -12,7 +12,7 @@ from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.types import Floats
 from mlmts_c.cluster.lloyd import lloyd
 from mlmts_c.cluster.restarts import Run, warn_unless_converged
-from mlmts_c.cluster.spaces import as_centre, space_of, typical_length
+from mlmts_c.cluster.spaces import as_centre, blended, resampled, space_of, typical_length
 from mlmts_c.collection import Collection
 from mlmts_c.inputs import as_gapped, as_matching
 from mlmts_c.measures import Measure, Metric, get_measure
@@ -85,14 +85,15 @@ def prototype(
         if length is None and init is None:
             length = typical_length(X.lengths)
         if method == "mean":
-            return _mean(X if length == X.length else resample(X, length))
+            fitted = measure.fit(X) if measure.has_angles else measure
+            return blended(fitted, X, lambda X: _mean(X if length == X.length else resample(X, length)))
         space = space_of(measure, method, steps=1)
         space.measure.fit(X)
         if init is None:
             space.require_room(X, checks.integer("length", length, 1))
             stride = -(-len(X) // START_SAMPLE)
-            init = as_centre(X, stride * _medoid(X[::stride], measure))
-        start = space.checked_centres(resample(as_matching([init], X.n_channels, X.channel_names), length))
+            init = as_centre(measure, X, stride * _medoid(X[::stride], measure))
+        start = space.checked_centres([resampled(measure, as_matching([init], X.n_channels, X.channel_names), length)])
         space.require_room(X, len(start[0]))
         max_iter, tol = checks.integer("max_iter", max_iter, 1), checks.number("tol", tol, 0, 1)
         if method == "soft":  # it minimises another sum than that of the metric's distances

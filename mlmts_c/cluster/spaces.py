@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,7 +49,7 @@ class Space:
     def centre_at(self, points: Arrays, i: int) -> Floats:
         """Series i as a centre to start from."""
         series = points.parts[0]
-        return as_centre(series, i) if isinstance(series, Collection) else series[i]
+        return as_centre(self.measure, series, i) if isinstance(series, Collection) else series[i]
 
     def checked_centres(self, centres: Any, channel_names: tuple[str, ...] | None = None) -> Centres:
         """A user's centres, with their channels in the order of these names."""
@@ -95,6 +95,12 @@ class Space:
     def moved(self, points: Arrays, state: Assignment) -> Centres:
         """The `average` of an assignment."""
         return self.average(points, state.labels, state.centres)
+
+    def between(self, centre: Floats, target: Floats, share: float) -> Floats:
+        """The centre after it has gone this share of the way to the target."""
+        if not self.measure.has_angles:
+            return centre + share * (target - centre)
+        return self.measure.on_surface(_collection([centre, target]), lambda X: X[0] + share * (X[1] - X[0]))
 
     def with_typical_lengths(self, points: Arrays, labels: Ints, centres: Centres) -> Centres:
         """The centres at the lengths that they are to keep; the same list if none changes."""
@@ -197,7 +203,7 @@ class WarpedSpace(Space):
             return centres
         stretched = list(centres)
         for j, members in _members(labels):
-            stretched[j] = resample(as_series(centres[j]), typical_length(series.lengths[members]))[0]
+            stretched[j] = resampled(self.measure, as_series(centres[j]), typical_length(series.lengths[members]))
         return stretched
 
     def _average(self, points: Arrays, members: Ints, centre: Floats) -> Floats:
@@ -251,13 +257,27 @@ class ShapeSpace(Space):
             return z_normalize(as_series(_leading_shapes(shifted).T))[0]
 
 
-def as_centre(X: Collection, i: int) -> Floats:
+def blended(measure: Any, X: Collection, blend: Callable[[Collection], Floats]) -> Floats:
+    """What `blend` interpolates or averages from X, the short way round where the fitted measure has angles."""
+    return measure.on_surface(X, blend) if measure.has_angles else blend(X)
+
+
+def resampled(measure: Measure, series: Collection, length: int | None) -> Floats:
+    return series[0] if length in (None, series.length) else blended(measure, series, lambda X: resample(X, length)[0])
+
+
+def as_centre(measure: Measure, X: Collection, i: int) -> Floats:
     """Series i with no gap, for an average to start from: interpolated and, in a channel that it lacks, X's mean."""
     if not X[i : i + 1].has_gaps:
         return X[i]
+    if np.isnan(X[i]).all(axis=0).any():
+        require_every_channel(X, "an average")
+    return blended(measure, X, lambda points: _filled(points, i))
+
+
+def _filled(X: Collection, i: int) -> Floats:
     series = X[i].copy()
     if (lacking := np.isnan(series).all(axis=0)).any():
-        require_every_channel(X, "an average")
         series[:, lacking] = np.nanmean(X.values[:, lacking], axis=0)
     return without_missing(as_series(series), "interpolate").values
 
@@ -317,7 +337,7 @@ def space_of(measure: Measure, average: str, steps: int) -> Space:
     """The space of an average, which "auto" picks, under a measure that is yet to be fitted."""
     mean = EuclideanSpace if measure.sums_channel_norms else MeanSpace
     known = {"dba": WarpedSpace, "soft": SoftSpace, "shape": ShapeSpace, "mean": mean, "features": FeatureSpace}
-    on_request = ["mean", *["features"] * isinstance(measure, FeatureMeasure)]
+    on_request = [*["mean"] * (not measure.has_angles), *["features"] * isinstance(measure, FeatureMeasure)]
     spaces: dict[str, type[Space]] = {name: known[name] for name in (*measure.averages, *on_request)}
     best = next(iter(measure.averages), None)
     chosen = best if checks.choice("average", average, AVERAGES) == "auto" else average

@@ -127,6 +127,16 @@ class Measure:
         return False
 
     @property
+    def has_angles(self) -> bool:
+        """Whether some channels wrap around, so that they must not be rescaled, and are averaged by `on_surface`."""
+        return False
+
+    @property
+    def by_position(self) -> str | None:
+        """A parameter that tells the channels apart by their positions, if there is one."""
+        return None
+
+    @property
     def symmetric(self) -> bool:
         """If not, the first series of a pair (a row of a block) is the query."""
         return True

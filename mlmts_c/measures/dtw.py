@@ -19,7 +19,7 @@ from mlmts_c.measures.angles import BY_PERIOD, EARTH_DIAMETER, Circles, Globe
 from mlmts_c.measures.elastic import Averaging, Windowed
 from mlmts_c.measures.invariances import OF_DIFFERENCES, invariant_to
 from mlmts_c.measures.step_patterns import STEP_PATTERNS
-from mlmts_c.measures.weights import Weighted, by_channel, for_channels
+from mlmts_c.measures.weights import Weighted, by_channel, for_channels, is_positional
 
 WINDOW_TYPES = ("sakoechiba", "slantedband", "itakura")
 # The kernel's cost for each name. Those of angles are distances between points put on a circle or a sphere.
@@ -206,7 +206,15 @@ class DTW(Weighted, Warping, Averaging):
 
     @property
     def weighs_channels(self) -> bool:
-        return self.weights is not None or self.cost in _PERIODIC_COSTS
+        return self.weights is not None or self.has_angles
+
+    @property
+    def has_angles(self) -> bool:
+        return self.cost in _PERIODIC_COSTS
+
+    @property
+    def by_position(self) -> str | None:
+        return "period" if is_positional(self.period) else super().by_position
 
     @property
     def has_subsequence_form(self) -> bool:
@@ -234,6 +242,10 @@ class DTW(Weighted, Warping, Averaging):
             )
         return super().barycenter_step(center, members)
 
+    def on_surface(self, X: Collection, blend: Callable[[Collection], Floats]) -> Floats:
+        """The rows that `blend` interpolates or averages from X, with its angles taken as points in space."""
+        return self._from_averaged(blend(X.with_values(self._averaged(X))), X)
+
     def _rule(self, a: Collection, b: Collection) -> dict[str, Any]:
         if self.cost == "haversine":
             return self._steps("arc") | {"diameter": EARTH_DIAMETER}
@@ -251,17 +263,17 @@ class DTW(Weighted, Warping, Averaging):
         return 1 if self.per_channel or self.cost in ("manhattan", "chebyshev") else 2
 
     def _prepared(self, X: Collection) -> Collection:
-        return super()._prepared(X.with_values(self._averaged(X)) if self.cost in _PERIODIC_COSTS else X)
+        return super()._prepared(X.with_values(self._averaged(X)) if self.has_angles else X)
 
     def _point_shape(self) -> tuple[int, int]:
         parts, coordinates = super()._point_shape()
         return parts, 3 if self.cost == "haversine" else 2 * coordinates if self.cost == "circular" else coordinates
 
     def _averaged(self, X: Collection) -> Floats:
-        return self.surface_.points(X) if self.cost in _PERIODIC_COSTS else X.values
+        return self.surface_.points(X) if self.has_angles else X.values
 
     def _from_averaged(self, means: Floats, members: Collection) -> Floats:
-        return self.surface_.values(means, members) if self.cost in _PERIODIC_COSTS else means
+        return self.surface_.values(means, members) if self.has_angles else means
 
     def _represent(self, X: Collection) -> Collection:
         if self.cost not in _ANGULAR_COSTS:

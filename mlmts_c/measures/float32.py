@@ -98,6 +98,14 @@ class InFloat32(Measure):
     def weighs_channels(self) -> bool:
         return self.measure.weighs_channels
 
+    @property
+    def has_angles(self) -> bool:
+        return self.measure.has_angles
+
+    @property
+    def by_position(self) -> str | None:
+        return self.measure.by_position
+
     def min_length(self, n_channels: int) -> int:
         return self.measure.min_length(n_channels)
 

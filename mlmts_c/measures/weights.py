@@ -29,6 +29,10 @@ def by_channel(name: str, given: Any) -> ByChannel:
     return {key: checks.number(f"each of {name}", value, 0) for key, value in pairs}
 
 
+def is_positional(given: ByChannel | float | None) -> bool:
+    return isinstance(given, tuple) or (isinstance(given, dict) and any(isinstance(key, int) for key in given))
+
+
 def for_channels(name: str, given: ByChannel, X: Collection, default: float) -> Floats:
     """The value for each channel of X."""
     if not isinstance(given, dict):
@@ -84,6 +88,10 @@ class Weighted(Measure):
     @property
     def weighs_channels(self) -> bool:
         return self.weights is not None
+
+    @property
+    def by_position(self) -> str | None:
+        return "weights" if is_positional(self.weights) else None
 
     def _term_power(self) -> float:
         """The power of a channel's differences in the term that its weight multiplies."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.types import Floats, Ints
+from mlmts_c.collection import Collection
 from mlmts_c.inputs import as_gapped, as_gapped_pair, as_matching
 from mlmts_c.measures import Measure, Metric, get_measure
 from mlmts_c.pairwise.advice import advise, warn_of_shifted_dates
@@ -138,8 +139,8 @@ def cdist(
     protect(mapped_files(A), out)
     protect(mapped_files(B), out)
     B = as_gapped(B)
-    A = as_matching(A, B.n_channels, B.channel_names, gaps=True)
     measure = get_measure(metric, **params)
+    A = _as_queries(A, B, measure)
     out = _reserve((len(A), len(B)), out, measure)
     with using_threads(n_jobs):
         fitted = FittedMetric.borrowing(B, measure)
@@ -183,7 +184,7 @@ def neighbors(
     with using_threads(n_jobs):
         fitted = FittedMetric.borrowing(X, get_measure(metric, **params))
         if queries is not None:
-            queries = as_matching(queries, X.n_channels, X.channel_names, gaps=True)
+            queries = _as_queries(queries, X, fitted.measure)
             fitted.measure.check(queries)
         advise(fitted.measure, X, queries)
         return fitted.neighbors(queries, k, progress=progress, executor=executor)
@@ -230,6 +231,18 @@ def align(
     both = measure.fit_represent(as_gapped_pair(x, y, layout, missing))
     path = measure.path(both[:1], both[1:])  # first, because it refuses what cannot fit in memory
     return Alignment(_within_pair(measure, both), path)
+
+
+def _as_queries(given: Any, X: Collection, measure: Measure) -> Collection:
+    queries = as_matching(given, X.n_channels, None, gaps=True)
+    ordered = queries.with_channel_order(X.channel_names)
+    orders = {tuple(map(str.casefold, each.channel_names or ())) for each in (queries, ordered)}
+    if measure.by_position and len(orders) > 1:
+        raise ValueError(
+            f"{measure.by_position} is given by position, but the two sets have their channels in different orders; "
+            "give it as a dict by name"
+        )
+    return ordered
 
 
 def _within_pair(measure: Measure, both: Any) -> float:

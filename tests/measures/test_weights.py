@@ -108,3 +108,12 @@ def test_what_cannot_be_weighted(X):
         mts.pdist(X.to_array(), weights={"ax": 2})
     with pytest.raises(ValueError, match="takes no weights"):
         mts.pdist(X, cost="correlation", weights=W)
+
+
+@pytest.mark.parametrize("params", [{"weights": [1, 0]}, {"weights": {0: 2}}, {"cost": "circular", "period": [9, 0]}])
+def test_positions_are_refused_where_the_sets_order_their_channels_differently(params, rng):
+    X = mts.as_collection(rng.normal(size=(3, 8, 2))).with_names(None, ["a", "b"])
+    for function in mts.cdist, mts.neighbors:
+        with pytest.raises(ValueError, match="given by position, but the two sets"):
+            function(X[:, :, [1, 0]], X, **params)
+    assert not mts.cdist(X, X, **params).diagonal().any()
