@@ -100,8 +100,11 @@ def public_functions():
 @pytest.mark.parametrize(("function", "argument"), list(public_functions()))
 def test_every_function_of_series_alone(function, argument, G):
     takers = mts.pdist, mts.prototype, mts.scan_clusters, mts.plot.collection
+    cycles = mts.cycles
     if function in takers:
         function(G)
+    elif function in (cycles.anomaly_scores, cycles.change_points, cycles.discords, cycles.motifs):
+        pytest.skip("it takes the gaps of a recording, which its own tests cover")
     elif function is not mts.align_times:  # it has a `missing` of its own
         with pytest.raises(ValueError, match="NaN"):
             list(function(G if argument == "X" else G[:1]))  # a generator reads nothing until it is asked

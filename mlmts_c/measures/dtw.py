@@ -167,7 +167,8 @@ class DTW(Weighted, Warping, Averaging):
     With gaps (missing="keep"), a cost is taken over the channels that both points have, and scaled up to all channels.
     Points with no channel in common cost nothing, and the path passes them diagonally. The total is then multiplied by
     n + m over the number of time steps that have some value. This is DTW-AROW (Yurtman, Soenen, Meert and Blockeel,
-    2023). It needs the step pattern "symmetric1", and a cost that is a norm, "haversine" or "circular".
+    2023). It needs the step pattern "symmetric1", and a cost that is a norm, "haversine" or "circular". The scaling
+    counts the channels, whatever their `weights`.
     """
 
     cost: str = "sqeuclidean"
