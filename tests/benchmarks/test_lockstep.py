@@ -23,6 +23,7 @@ def test_euclidean_stage(race, n, width, threads):
     X = 1e8 + walks(1, width) + 1e-6 * walks(n, width)
     exact = np.sqrt(((X[1:].astype(np.longdouble) - X[0]) ** 2).sum(axis=1)).astype(float)
     np.testing.assert_allclose(mts.pdist(X, "minkowski")[: n - 1], exact, rtol=1e-10)
+    assert not np.allclose(euclidean_distances(X[:1], X[1:])[0], exact, rtol=0.01)  # as the manual says
     race(
         TABLE,
         f"Euclidean, {n:,} x {width:,}",
