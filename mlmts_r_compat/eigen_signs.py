@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.linalg import lapack
 
+from mlmts_c._kernels.covariance import extended_covariances
 from mlmts_c._numerics.linalg import covariances, unsigned_eigen
 from mlmts_c._utils.memory import require_memory
 from mlmts_c._utils.types import Floats
@@ -30,8 +31,10 @@ def r_covariances(batch: Floats) -> Floats:
     require_memory(40 * count * order**2, f"R's covariance matrices of order {order:,}", "use the native metric")
     extended, ones = batch.astype(np.longdouble), np.ones((1, rows), dtype=np.longdouble)
     mean = ones @ extended / rows
-    extended -= (mean + ones @ (extended - mean) / rows).astype(np.float64)
-    return (extended.swapaxes(1, 2) @ extended / (rows - 1)).astype(np.float64)
+    means = (mean + ones @ (extended - mean) / rows).astype(np.float64, order="C").reshape(count, order)
+    matrices = np.empty((count, order, order))
+    extended_covariances(np.ascontiguousarray(batch.swapaxes(1, 2), np.float64), means, matrices)
+    return matrices
 
 
 def r_eigen(matrices: Floats) -> tuple[Floats, Floats]:

@@ -16,4 +16,14 @@ MTS_DECLARE(mts_status, mts_covariance, const mts_run *run, const mts_covariance
 
 #define mts_covariance(...) MTS_CALL(mts_covariance, __VA_ARGS__)
 
+typedef struct {
+    const double *values; /* count x order x length: each variable's observations lie together */
+    const double *means;  /* count x order */
+    int64_t count, order, length;
+    double *out; /* count x order x order */
+} mts_extended_job;
+
+/* The covariances about the given means, with every operation in long double and every sum in order. */
+mts_status mts_extended_covariance(const mts_run *run, const mts_extended_job *job);
+
 #endif

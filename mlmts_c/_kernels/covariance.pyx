@@ -11,6 +11,12 @@ cdef extern from "covariance/covariance.h" nogil:
         double *out
         double *means
     mts_status mts_covariance(const mts_run *run, const mts_covariance_job *job)
+    ctypedef struct mts_extended_job:
+        const double *values
+        const double *means
+        int64_t count, order, length
+        double *out
+    mts_status mts_extended_covariance(const mts_run *run, const mts_extended_job *job)
 
 
 def mean_covariances(X, const int64_t[:, ::1] bounds, double[:, :, ::1] out, double[:, ::1] means=None):
@@ -29,4 +35,18 @@ def mean_covariances(X, const int64_t[:, ::1] bounds, double[:, :, ::1] out, dou
     cdef mts_run run = current_run()
     with nogil:
         status = mts_covariance(&run, &job)
+    check(status)
+
+
+def extended_covariances(const double[:, :, ::1] values, const double[:, ::1] means, double[:, :, ::1] out):
+    """out[i] = the covariance of the (variable, observation) matrix values[i] about means[i], in long double."""
+    cdef int64_t count = values.shape[0], order = values.shape[1]
+    if not (means.shape[0] == out.shape[0] == count and means.shape[1] == out.shape[1] == out.shape[2] == order):
+        raise ValueError("the shapes of values, means and out do not agree")
+    cdef mts_extended_job job = mts_extended_job(
+        &values[0, 0, 0], &means[0, 0], count, order, values.shape[2], &out[0, 0, 0]
+    )
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_extended_covariance(&run, &job)
     check(status)

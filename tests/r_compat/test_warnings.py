@@ -98,6 +98,16 @@ def test_signs_that_the_trials_vouch_for_survive_a_change_of_the_data():
     assert flipped == 0
 
 
+@pytest.mark.parametrize("shape", [(1, 2, 1), (3, 7, 4), (2, 31, 9), (1, 5, 150)])
+def test_rs_covariances_are_sums_of_long_doubles_in_order(shape):
+    batch = 100 + np.random.default_rng(2).normal(size=shape)
+    for rows, matrix in zip(batch.astype(np.longdouble), r_covariances(batch), strict=True):
+        mean = sum(rows) / len(rows)
+        deviations = rows - (mean + sum(rows - mean) / len(rows)).astype(float)
+        expected = sum(np.outer(row, row) for row in deviations) / (len(rows) - 1)
+        assert np.array_equal(matrix, expected.astype(float))
+
+
 def test_the_usual_signs_do_not_depend_on_those_given():
     matrix = r_covariances(X[0][None])[0]
     vectors = r_eigen(matrix[None])[1][0]
