@@ -107,7 +107,9 @@ def _summary(X: Collection, y: Any) -> str:
     if X.channel_names:
         text += f" ({', '.join(X.channel_names[:8])}{', ...' * (X.n_channels > 8)})"
     if X.row_times is not None:
-        text += f", times {X.row_times.min()} to {X.row_times.max()}{' UTC' * bool(X.time_zone)}"
+        ends = np.array([X.row_times.min(), X.row_times.max()])
+        first, last = np.datetime_as_string(ends, "auto") if ends.dtype.kind == "M" else ends
+        text += f", times {first} to {last}{' UTC' * bool(X.time_zone)}"
     return text if y is None else f"{text}, {len(set(y.tolist()))} distinct labels"
 
 

@@ -87,7 +87,7 @@ def without_missing(X: Collection, missing: str) -> Collection:
     else:
         # A series with times can begin later and still be placed, so no past is made up for it.
         starts = X.offsets[:-1] if X.row_times is None else firsts.max(axis=1)
-        kept, result = rows >= np.repeat(starts, X.lengths), X.with_values(_filled(X, absent, missing))
+        kept, result = rows >= np.repeat(starts, X.lengths), X.with_values(filled_values(X, absent, missing))
     result = result if kept.all() else result.keep_rows(kept)
     result.keeps_gaps = False
     result.n_filled = X.n_filled + int(np.count_nonzero(absent[kept]))
@@ -95,7 +95,8 @@ def without_missing(X: Collection, missing: str) -> Collection:
     return result
 
 
-def _filled(X: Collection, absent: Any, missing: str) -> Floats:
+def filled_values(X: Collection, absent: Any, missing: str) -> Floats:
+    """Every series must have some value in every channel."""
     values = X.values.copy()
     for j in np.flatnonzero(absent.any(axis=0)):
         holes, known = np.flatnonzero(absent[:, j]), np.r_[-1, np.flatnonzero(~absent[:, j]), len(values)]

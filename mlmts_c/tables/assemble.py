@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -24,8 +25,13 @@ AS_THEY_ARE = Cure("to take the rows as they are", missing="drop")
 FILL_GAPS = [Cure("to fill the gaps with new rows", missing=policy) for policy in ("interpolate", "previous")]
 
 
-def assemble(rows: Rows, options: ReadOptions) -> tuple[Collection, Ints]:
-    """The collection, and which of the rows' series it holds: all but the empty ones that the options leave out."""
+def assemble(
+    rows: Rows, options: ReadOptions, check: Callable[[Collection], None] | None = None
+) -> tuple[Collection, Ints]:
+    """The collection, and which of the rows' series it holds: all but the empty ones that the options leave out.
+
+    `check` sees the series with their NaN, so that what it finds does not depend on the policy for those.
+    """
     times = rows.times or counted_times(running_count(rows.groups))
     steps = rows.series * len(times.ticks) + times.ranks
     cells = steps * len(rows.channels.texts) + rows.channels.codes if rows.channels else steps
@@ -51,7 +57,10 @@ def assemble(rows: Rows, options: ReadOptions) -> tuple[Collection, Ints]:
         row = int(source[offsets[i] + step])
         return f"time {times.text(times.ranks[row])} ({rows.place(row)})"
 
-    return checked(X, options.missing, place), kept
+    result = checked(X, options.missing, place)
+    if check:
+        check(X)
+    return result, kept
 
 
 def _spread(values: Floats, source: Ints, steps: Ints, channels: Keys) -> tuple[Floats, Ints]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,9 +54,8 @@ def from_table(table: Table, options: ReadOptions) -> tuple[Collection, Any]:
     ids = _ids(table, roles)
     wide = (options.series or _form(table, roles, ids)) == "rows"
     rows, series = wide_rows(table, roles, ids) if wide else long_rows(table, roles, ids)
-    X, kept = assemble(rows, options)
-    if not wide and options.channels is None and not rows.channels:
-        check_values(table, roles, X)
+    unlisted = not wide and options.channels is None and not rows.channels
+    X, kept = assemble(rows, options, partial(check_values, table, roles) if unlisted else None)
     return X, _labels(table, roles, series, rows)[kept] if roles.label else None
 
 

@@ -10,6 +10,7 @@ from mlmts_c.tables.rows import Rows
 
 NEARLY_ORDERED = 0.25  # the share of steps that may go back in a file that was written in order
 UNEVEN = 0.75  # of the usual step: a shorter one shows that the clock is not regular
+STRAY = 0.01  # so small a share of repeated times may be slips of entry, even where other times are missing
 KEEP_ONE = [Cure("to keep one row for each time", duplicates=rule) for rule in ("first", "last", "mean")]
 
 
@@ -108,4 +109,5 @@ def _repeated_time(rows: Rows, cells: Ints, order: Ints) -> InputError:
         return InputError(cause, *others, *KEEP_ONE * (2 * len(repeats) < len(cells)))
     coarse = len(repeats) > 2 and len(repeats) >= NEARLY_ORDERED * len(cells)
     wavers = back.any() or (len(forward) > 0 and forward.max() > 1.5 * forward.min())
-    return InputError(cause, rows.in_file_order, *others * coarse, *KEEP_ONE * (not coarse and not wavers))
+    stray = len(repeats) <= STRAY * len(cells) or not (coarse or wavers)
+    return InputError(cause, rows.in_file_order, *others * coarse, *KEEP_ONE * stray)

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from mlmts_c._kernels.magnitude import largest_magnitude
 from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection import Collection
+from mlmts_c.collection.missing import filled_values
 from mlmts_c.tables.names import (
     CALENDAR_WORD,
     CHANNEL_HEADING,
@@ -93,7 +95,7 @@ def check_names(table: Table, roles: Roles, columns: list[int], steps: bool = Fa
 
 def check_values(table: Table, roles: Roles, X: Collection) -> None:
     """Refuse channels that behave as an id, a time or a label does."""
-    if X.n_channels == 1 or X.lengths.max() < 2:
+    if X.n_channels == 1 or (X := _as_written(X)).lengths.max() < 2:
         return
     probe = X[int(X.lengths.argmax())][:256]  # rules out nearly every true channel at once
     strides = np.diff(probe, axis=0)
@@ -107,6 +109,16 @@ def check_values(table: Table, roles: Roles, X: Collection) -> None:
     for k in np.flatnonzero(suspects).tolist():
         if found := _suspicion(X, k, table.names[roles.rest[k]], inside, roles, bool(whole[k])):
             raise not_a_channel(table, roles, roles.rest[k], *found, "channel")
+
+
+def _as_written(X: Collection) -> Collection:
+    """The rows that hold some value, with their empty cells interpolated, since a NaN would hide any pattern."""
+    if not np.isnan(largest_magnitude(X.values)):
+        return X
+    X = X.keep_rows(~np.isnan(X.values).all(axis=1))
+    lacking = np.logical_and.reduceat(np.isnan(X.values), X.offsets[:-1]).repeat(X.lengths, axis=0)
+    X = X.with_values(np.where(lacking, 0, X.values))
+    return X.with_values(filled_values(X, np.isnan(X.values), "interpolate"))
 
 
 def _suspicion(X: Collection, k: int, name: str, inside: Any, roles: Roles, whole: bool) -> tuple[str, ...] | None:

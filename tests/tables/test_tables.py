@@ -279,3 +279,37 @@ def test_a_large_file_reads_as_a_small_one(european, late, value, saved):
     assert_series(X, [np.arange(20_000) % 7 + 0.0625, [*np.arange(20_000) % 7 + 0.0625, 1.5, value]])
     with pytest.raises(ValueError, match="line 40003, column 'x': 'oops'"):
         mts.read(saved(text("oops")), id=0)
+
+
+STEPS = np.r_[0:20, 26:50]
+NO_CHANNELS = {
+    "epoch": (1.5e12 + 80.0 * STEPS, "only ever rises"),
+    "mark": (7.25 + 0.08 * STEPS, "keeps step with the time"),
+    "n": (np.arange(len(STEPS), dtype=float), "counts the rows"),
+    "block": (STEPS // 23 * 5.0, "constant over blocks"),
+}
+
+
+@pytest.mark.parametrize("missing", ["drop", "interpolate", "previous", "keep"])
+@pytest.mark.parametrize("name", NO_CHANNELS)
+def test_gaps_hide_no_clock_or_id_among_the_channels(name, missing, rng):
+    column, reason = NO_CHANNELS[name]
+    frame = pd.DataFrame({"time": STEPS, "x": rng.normal(size=len(STEPS)), name: column})
+    frame.loc[5, "x"] = frame.loc[9, name] = np.nan
+    with pytest.raises(mts.InputError, match=f"'{name}'.*{reason}"):
+        mts.as_collection(frame, missing=missing)
+    assert mts.as_collection(frame, missing=missing, ignore=name).channel_names == ("x",)
+
+
+def test_a_channel_that_some_series_lack_is_no_suspect(rng):
+    frame = pd.DataFrame(rng.normal(size=(90, 2)), columns=["x", "y"]).assign(id=np.arange(90) // 30)
+    frame.loc[frame["id"] != 1, "y"] = np.nan
+    assert_series(mts.as_collection(frame, missing="keep"), frame[["x", "y"]].to_numpy().reshape(3, 30, 2))
+
+
+def test_a_stray_repeat_among_times_with_gaps_may_be_left_out(rng):
+    times = np.r_[0:60, 59, 63:130]
+    frame = pd.DataFrame({"time": times, "x": rng.normal(size=len(times))})
+    with pytest.raises(mts.InputError, match=r'time 59 twice.*duplicates="last"'):
+        mts.as_collection(frame, missing="drop")
+    assert_series(mts.as_collection(frame, missing="drop", duplicates="last"), [np.delete(frame["x"].to_numpy(), 59)])
