@@ -6,15 +6,16 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise, zip_longest
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.csv
 
-from mlmts_c._utils.errors import Cure, InputError
+from mlmts_c._utils.errors import Cure, InputError, located
 from mlmts_c._utils.threads import thread_count, thread_map
 from mlmts_c.io.header import HEAD_ROWS, Heading, filled, find_heading, rows_needed
 from mlmts_c.io.text import read_utf8
@@ -27,10 +28,45 @@ from mlmts_c.tables.table import Table
 SEPARATORS = ("\t", ";", "|", ",", " ")  # among equals, the one least likely to stand inside a cell wins
 HEAD_BYTES = 2**18
 PROBED_ROWS = 20
+FILES_TOGETHER = 128
 PIECE_BYTES = 2**21  # the least that is worth a thread
 
 
+class _Text(NamedTuple):
+    """A file whose rows begin at byte `start`, after `skipped` lines, and are yet to be split."""
+
+    data: bytes
+    start: int
+    skipped: int
+    sep: str
+    heading: Heading
+    mark: str | None = None  # the decimal mark of the columns `fractions`, which Arrow may parse
+    fractions: Sequence[int] = ()
+
+
 def read_delimited(path: Path, options: ReadOptions) -> Table:
+    return _table(_text(path, options))
+
+
+def read_delimited_files(folder: Path, files: list[Path], options: ReadOptions) -> list[Table]:
+    """As `read_delimited` for each. Small files are split together, since each call of Arrow waits for a thread."""
+    tables: dict[Path, Table] = {}
+    for first in range(0, len(files), FILES_TOGETHER):
+        small = {}
+        for file in files[first : first + FILES_TOGETHER]:
+            with located(str(file)):
+                text = _text(folder / file, options)
+                if text.start < len(text.data) <= HEAD_BYTES:
+                    small[file] = text
+                else:
+                    tables[file] = _table(text)
+        for (file, text), columns in zip_longest(small.items(), _split_together(list(small.values()))):
+            with located(str(file)):
+                tables[file] = _table(text, columns)
+    return [tables[file] for file in files]
+
+
+def _text(path: Path, options: ReadOptions) -> _Text:
     data, sep, n_lines = read_utf8(path, options.encoding), options.sep, rows_needed(options)
     if b"\r" in data[:HEAD_BYTES] and b"\n" not in data:
         data = data.replace(b"\r", b"\n")
@@ -52,8 +88,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
     start = sum(len(line.encode()) for line in lines[:skipped])
     first_rows = [cells for first, _, cells in rows if first >= heading.first_row][:PROBED_ROWS]
     mark, fractions = _columns_of_fractions(heading, first_rows, options) if len(data) > HEAD_BYTES else (None, [])
-    table = _body(data, start, skipped, sep, heading, mark, fractions)
-    return replace(table, point_may_group=sep == ";", decimal=mark)
+    return _Text(data, start, skipped, sep, heading, mark, fractions)
 
 
 def _columns_of_fractions(
@@ -134,26 +169,68 @@ def _whole_lines(data: bytes, start: int, least: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(sorted({start, *cuts, len(data)}))]
 
 
-def _body(
-    data: bytes, start: int, skipped: int, sep: str, heading: Heading, mark: str | None, fractions: list[int]
-) -> Table:
-    width = len(heading.names)
-
-    def records() -> Iterator[tuple[int, int, list[str]]]:
-        return _records(io.StringIO(data[start:].decode(), newline=""), sep, skipped)
+def _table(text: _Text, columns: list[Any] | None = None) -> Table:
+    width = len(text.heading.names)
 
     def place(row: int) -> str:
         if width == 1:
-            return f"line {skipped + row + 1}"
-        whole = (first for first, _, cells in records() if len(cells) == width)
+            return f"line {text.skipped + row + 1}"
+        whole = (first for first, _, cells in _body_records(text) if len(cells) == width)
         return f"line {next(islice(whole, row, None), '?')}"
 
-    def is_blank(text: str) -> bool:
-        return not text.strip(f'{sep} \t"\x1a') or (text.startswith("#") and sep not in text)
+    table = text.heading.table(columns or _columns(text), place)
+    return replace(table, point_may_group=text.sep == ";", decimal=text.mark)
 
+
+def _body_records(text: _Text) -> Iterator[tuple[int, int, list[str]]]:
+    return _records(io.StringIO(text.data[text.start :].decode(), newline=""), text.sep, text.skipped)
+
+
+def _is_blank(line: str, sep: str) -> bool:
+    return not line.strip(f'{sep} \t"\x1a') or (line.startswith("#") and sep not in line)
+
+
+def _columns(text: _Text) -> list[Any]:
+    width, sep = len(text.heading.names), text.sep
+    if text.start >= len(text.data):
+        return [pa.array([], TEXT)] * width
+    try:
+        return _split(text).columns
+    except pa.ArrowInvalid as error:
+        if text.fractions:  # as text, a cell that is no plain number can be read, or be named in the error
+            return _columns(text._replace(mark=None, fractions=()))
+        for first, _, cells in _body_records(text):
+            if len(cells) != width and not _is_blank(sep.join(cells), sep):
+                raise InputError(
+                    f"line {first} has {len(cells)} cell(s) where the table has {width} "
+                    f"({sep.join(filled(cells))[:40]!r})",
+                    "mend or remove it",
+                    Cure(sep=...),
+                    Cure(header=...),
+                ) from None
+        raise ValueError(f"it cannot be split into cells: {error}") from None
+
+
+def _split_together(texts: list[_Text]) -> list[list[Any]]:
+    """The columns of each text, if all have one form and every line is one row. Otherwise, nothing."""
+    if len({(text.sep, len(text.heading.names)) for text in texts}) != 1:
+        return []
+    bodies = [text.data[text.start :].removesuffix(b"\n") + b"\n" for text in texts]
+    data, lengths = b"".join(bodies), [body.count(b"\n") for body in bodies]
+    try:
+        whole = _split(texts[0]._replace(data=data, start=0))
+    except pa.ArrowInvalid:
+        return []
+    # No line gives two rows unless it holds a lone carriage return, so equal totals mean that each gave one.
+    if len(whole) != sum(lengths) or (b"\r" in data and data.count(b"\r") != data.count(b"\r\n")):
+        return []
+    columns = whole.columns
+    return [[column.slice(a, b - a) for column in columns] for a, b in pairwise(accumulate(lengths, initial=0))]
+
+
+def _split(text: _Text) -> pa.Table:
+    data, start, width = text.data, text.start, len(text.heading.names)
     keys = [str(j) for j in range(width)]
-    if start >= len(data):
-        return heading.table([pa.array([], TEXT)] * width, place)
     # A block must hold a whole line, and many of them if it is to pay for its columns.
     block = min(max(2**18, 2**13 * width), 2**30)
     quoted = data.find(b'"', start) >= 0
@@ -163,35 +240,20 @@ def _body(
             pa.BufferReader(pa.py_buffer(data)[piece]),
             pyarrow.csv.ReadOptions(column_names=keys, block_size=block, use_threads=False),
             pyarrow.csv.ParseOptions(
-                delimiter=sep,
+                delimiter=text.sep,
                 newlines_in_values=quoted,
                 ignore_empty_lines=width > 1,  # the only cell of a row is empty
-                invalid_row_handler=lambda row: "skip" if is_blank(row.text) else "error",
+                invalid_row_handler=lambda row: "skip" if _is_blank(row.text, text.sep) else "error",
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, TEXT) | dict.fromkeys(map(str, fractions), pa.float64()),
-                decimal_point=mark or ".",
+                column_types=dict.fromkeys(keys, TEXT) | dict.fromkeys(map(str, text.fractions), pa.float64()),
+                decimal_point=text.mark or ".",
                 null_values=["", " "],
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
         )
 
-    try:
-        # Arrow's own pool would obey neither n_jobs nor a fork. A quoted cell may hold a line end, so it is not cut.
-        pieces = [slice(start, len(data))] if quoted else _whole_lines(data, start, max(PIECE_BYTES, block))
-        body = split(pieces[0]) if len(pieces) == 1 else pa.concat_tables(thread_map(split, pieces))
-    except pa.ArrowInvalid as error:
-        if fractions:  # as text, a cell that is no plain number can be read, or be named in the error
-            return _body(data, start, skipped, sep, heading, None, [])
-        for first, _, cells in records():
-            if len(cells) != width and not is_blank(sep.join(cells)):
-                raise InputError(
-                    f"line {first} has {len(cells)} cell(s) where the table has {width} "
-                    f"({sep.join(filled(cells))[:40]!r})",
-                    "mend or remove it",
-                    Cure(sep=...),
-                    Cure(header=...),
-                ) from None
-        raise ValueError(f"it cannot be split into cells: {error}") from None
-    return heading.table(body.columns, place)
+    # Arrow's own pool would obey neither n_jobs nor a fork. A quoted cell may hold a line end, so it is not cut.
+    pieces = [slice(start, len(data))] if quoted else _whole_lines(data, start, max(PIECE_BYTES, block))
+    return split(pieces[0]) if len(pieces) == 1 else pa.concat_tables(thread_map(split, pieces))

@@ -17,9 +17,14 @@ class Format(NamedTuple):
     options: tuple[str, ...]
     series: str | None = None  # gives the series and their labels
     table: str | None = None  # gives a Table
+    tables: str | None = None  # takes the files after their folder's path, and gives a Table for each
 
 
-TEXT = Format((*TABLE_OPTIONS, "sep", "header", "skip_rows", "encoding"), table="delimited.read_delimited")
+TEXT = Format(
+    (*TABLE_OPTIONS, "sep", "header", "skip_rows", "encoding"),
+    table="delimited.read_delimited",
+    tables="delimited.read_delimited_files",
+)
 WORKBOOK = Format((*TABLE_OPTIONS, "sheet", "header", "skip_rows"), table="workbooks.read_xlsx")
 R_OBJECTS = Format((*TABLE_OPTIONS, "key", "layout"), "r.read_r")
 NUMPY = Format(("key", "label", "series", "layout", "missing", "trailing"), "npy.read_numpy")

@@ -16,7 +16,7 @@ from mlmts_c._utils.errors import Cure, InputError, located
 from mlmts_c.collection import Collection
 from mlmts_c.inputs import as_collection
 from mlmts_c.io.folder import is_one_table, series_files, series_names
-from mlmts_c.io.formats import extension_of, format_for, imported
+from mlmts_c.io.formats import Format, extension_of, format_for, imported
 from mlmts_c.tables.labels import as_labels
 from mlmts_c.tables.options import COLUMN_OPTIONS, ReadOptions, describe_options
 
@@ -99,10 +99,7 @@ def _begins_with_classes(table: Any) -> bool:
 def _read_folder(folder: Path, files: list[Path], extension: str, options: ReadOptions) -> tuple[Collection, Any]:
     if is_one_table(folder, files):
         return imported("parquet.read_parquet")(folder, options, files)
-    reader, names, parts = imported(format_for(extension).table or "npy.only_array"), series_names(files), []
-    for file in files:
-        with located(str(file)):
-            parts.append(reader(folder / file, options))
+    names, parts = series_names(files), _read_each(folder, files, format_for(extension), options)
     if extension == ".npy":
         series = dict(zip(names, parts, strict=True))
         X, y = as_collection(series, layout=options.layout, missing=options.missing, trailing=options.trailing), None
@@ -121,6 +118,16 @@ def _read_folder(folder: Path, files: list[Path], extension: str, options: ReadO
         # A file that holds several ids gives the series file/id.
         y = as_labels([classes[_file_of(name, classes)] for name in X.names or ()])
     return X, y
+
+
+def _read_each(folder: Path, files: list[Path], kind: Format, options: ReadOptions) -> list[Any]:
+    if kind.tables:
+        return imported(kind.tables)(folder, files, options)
+    reader, parts = imported(kind.table or "npy.only_array"), []
+    for file in files:
+        with located(str(file)):
+            parts.append(reader(folder / file, options))
+    return parts
 
 
 def _file_of(series: str, files: Mapping[str, str]) -> str:
