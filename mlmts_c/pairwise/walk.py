@@ -11,7 +11,11 @@ import numpy as np
 
 from mlmts_c._utils.progress import Progress
 from mlmts_c._utils.types import Floats
+from mlmts_c.measures.float32 import HUGE
 from mlmts_c.pairwise.job import Block, Job, compare
+
+WORTHWHILE = 0.35  # the share of pairs that pruning must skip
+TRIAL_PERIOD = 7  # in blocks; pruning is tried again, since the limits tighten and the series may change
 
 
 def walk(
@@ -54,9 +58,28 @@ def _compute_here(
 ) -> Generator[tuple[Block, Floats]]:
     height, width = job.block_shape
     spare = np.empty(min(height, len(job.a)) * min(width, len(job.b)) if into is None else 0, job.dtype)
+    pruning = _Pruning()
     for block in blocks:
         a, b = job.operands(block)
         buffer = spare if into is None else np.asarray(into)[block.rows].ravel()
-        own = None if nearest is None or block.upper else nearest[block.rows]
-        limits = nearest[block.cols, -1].copy() if nearest is not None and job.triangular else None
-        yield block, compare(job.measure, a, b, block.upper, buffer, own, limits)
+        if nearest is None or block.upper or not pruning.is_worth_trying(block):
+            values = compare(job.measure, a, b, block.upper, buffer)
+        elif job.triangular:
+            values = compare(job.measure, a, b, False, buffer, nearest[block.rows], nearest[block.cols, -1].copy())
+            pruning.record(values)
+        else:
+            values = compare(job.measure, a, b, False, buffer, nearest[block.rows])
+        yield block, values
+
+
+class _Pruning:
+    """The share of a triangle's recent pairs that were skipped. To skip few is up to 50% slower than not to try."""
+
+    skipped = tried = 0.0
+
+    def is_worth_trying(self, block: Block) -> bool:
+        return self.skipped >= WORTHWHILE * self.tried or block.number % TRIAL_PERIOD == 0
+
+    def record(self, values: Floats) -> None:
+        self.skipped = self.skipped / 2 + np.count_nonzero(values >= HUGE)
+        self.tried = self.tried / 2 + values.size

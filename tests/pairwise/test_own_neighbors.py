@@ -71,3 +71,15 @@ def test_a_subclass_with_its_own_comparison_is_not_pruned(rng):
             out[:] = 1 / (1 + out)
 
     assert_as_from_the_matrix(walks(rng, [30] * 210, 1), Farthest(), 2)
+
+
+def test_pruning_that_skips_nothing_is_given_up(rng, monkeypatch):
+    sizes, compare_mutual = [], DTW.compare_mutual
+
+    def recorded(self, a, b, out, *limits):
+        compare_mutual(self, a, b, out, *limits)
+        sizes.append(out.size)
+
+    monkeypatch.setattr(DTW, "compare_mutual", recorded)
+    assert_as_from_the_matrix(rng.normal(size=(640, 30, 4)), "dtw", 2)
+    assert 0 < sum(sizes) < 0.5 * 640 * 639 / 2
