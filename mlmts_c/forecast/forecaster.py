@@ -41,17 +41,17 @@ class Forecaster(SeriesEstimator):
     ----------
     regressor : any object with `fit` and `predict`; a copy is fitted to each channel of each series. None is a linear
         model with an intercept, that is, a vector autoregression.
-    max_lag : "auto" chooses the lags from the data, seasonal ones included; the linear model is then regularised and
-        never explosive. A number takes so many last rows; the linear model is then plain least squares, equal to
-        statsmodels' VAR with trend "c".
-    horizon : how many rows `predict` gives and `score` holds out.
+    max_lag : how many earlier rows a prediction uses. The linear model is then plain least squares, equal to
+        statsmodels' VAR with trend "c". With "auto", the lags are chosen from the data, seasonal ones included, and the
+        linear model is regularised and never explosive.
+    horizon : how many steps to forecast.
     season : the length of a season in steps, or several lengths, or None for no season. "auto" finds them from the
-        dates and the periodogram. It serves ``max_lag="auto"`` and the seasonal naive forecast of `backtest`.
+        dates and the periodogram. Only ``max_lag="auto"`` and the seasonal naive forecast of `backtest` use them.
     exogenous : the names or positions of channels that are known in advance, such as prices or holidays. They help to
-        predict the other channels, and are not forecast: their next rows are passed as `future`.
+        predict the other channels, and are not forecast. Their next rows are passed to `predict` as `future`.
     pooled : whether one model is fitted to all series together, which suits many short ones.
-    scale : whether a regressor with a given `max_lag` sees each channel standardised over all training series. The
-        other models do not depend on the units.
+    scale : whether each channel is standardised over all training series for the regressor. It matters only if both
+        `regressor` and `max_lag` are given, since the other models do not depend on the units.
     random_state : if given, it seeds every copy of the regressor.
     n_jobs : threads; by default, all that the process may use.
 
@@ -99,6 +99,17 @@ class Forecaster(SeriesEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit a model to each series or, if pooled, one to all of them.
+
+        Parameters
+        ----------
+        X : the series, with their exogenous channels.
+        y : ignored.
+
+        Returns
+        -------
+        The estimator.
+        """
         method, X = self._prepare(X)
         X = X.with_values(np.array(X.values))
         histories = self._histories(X)
@@ -124,11 +135,12 @@ class Forecaster(SeriesEstimator):
         ----------
         X : series with the channels of the training series, the exogenous ones included.
         horizon : how many steps; by default, the estimator's.
-        future : the next rows of the exogenous channels, as a collection. Its series and channels are matched by name,
-            or else by position, and its rows by time, if both have times. One series without a name serves all.
-        refit : whether other series than those of `fit` get new models, as they do by default unless the model is
-            pooled. Where least squares would then have fewer than five rows for each coefficient, and fewer than it
-            had in `fit`, the series gets the model of ``max_lag="auto"``. With False, this is `forecast`.
+        future : the next rows of the exogenous channels. Its series and channels are matched to those of X by name or,
+            without names, by position; a single series without a name is used for all. If both have times, the rows
+            that follow each series are looked up. Otherwise it must have exactly `horizon` rows.
+        refit : whether new models are fitted to X. By default they are, unless the model is pooled. If a series is too
+            short for least squares, with fewer than five rows for each coefficient and fewer rows than in `fit`, it
+            gets the model of ``max_lag="auto"``. With False, this method is the same as `forecast`.
 
         Returns
         -------
@@ -139,8 +151,15 @@ class Forecaster(SeriesEstimator):
     def forecast(self, X: Any, *, horizon: int | None = None, future: Any = None) -> Floats:
         """The next values of X by the models that `fit` learnt. Nothing is fitted, so a few recent rows are enough.
 
-        Each series takes the model of the training series with its name or, without names, at its position. A single
-        model, pooled or not, serves any series. The arguments and the result are those of `predict`.
+        Parameters
+        ----------
+        X : recent rows of the series. Each takes the model of the training series with its name or, without names, at
+            its position. If there is only one model, pooled or not, every series takes it.
+        horizon, future : as in `predict`.
+
+        Returns
+        -------
+        A (series, horizon, channel) array, without the exogenous channels.
 
         >>> Forecaster(max_lag=1).fit([[1, 2, 4, 8, 16]]).forecast([[5]], horizon=2).round(9).ravel()
         array([10., 20.])
@@ -158,9 +177,8 @@ class Forecaster(SeriesEstimator):
     ) -> tuple[Floats, Floats]:
         """The bounds within which each value that `predict` forecasts falls with the probability `coverage`.
 
-        A linear model gives them from the covariance of its errors, which it takes to be normal. For any other
-        regressor they are a quantile of the absolute errors at each step in a backtest: models of the first two thirds
-        of the rows forecast from the origins in the rest, which costs one more fit.
+        A linear model computes them from the covariance of its errors. With any other regressor they come from the
+        errors of a backtest, which costs one more fit.
 
         Parameters
         ----------
@@ -177,7 +195,7 @@ class Forecaster(SeriesEstimator):
         """The (series, horizon) times of the rows that `predict` gives, of the kind that `Collection.times` holds.
 
         Dates keep to the calendar of the series, such as business days or month ends. No holidays are known, but a
-        `future` with times of its own sets the dates.
+        `future` with times of its own sets the dates. The arguments are those of `predict`.
         """
         X, horizon = self._series(X), self._horizon(horizon)
         if X.row_times is None:
@@ -246,7 +264,9 @@ class Forecaster(SeriesEstimator):
         step : the rows from one origin to the next; by default, the horizon.
         horizon : how many steps; by default, the estimator's.
         coverage : of the prediction intervals, or None to leave them out.
-        refit : whether each origin has new models. With False, those of the first origin are applied at the others.
+        refit : whether each origin has new models. With False, those of the first origin are applied at the others,
+            which saves time with a slow regressor. If the origins of a pooled model fall at many different times, it
+            is fitted at 30 of them, or at `origins` if that is more, and each origin takes the latest fit before it.
         by_series : whether each series has rows of its own, in place of the mean over the series.
 
         Returns
@@ -282,14 +302,14 @@ class Forecaster(SeriesEstimator):
         """Minus the mean absolute error of forecasting the last `horizon` rows of each series from the rest of it.
 
         The error is in the series' own units. To weigh channels in different units alike, use `mase` of `backtest`.
-        A pooled model is applied as it is to other series than those of `fit`.
+        A pooled model is applied as it is if it has seen none of the series; otherwise new models are fitted.
         """
         X, horizon, method = self._new_series(X), self._horizon(None), self._method()
         require_length(X, horizon + 1, f"holding out {horizon} row(s)", "lower horizon")
         past = self._histories(X).earlier(np.array([horizon]))
         truth, d = past.following(horizon), past.n_targets
         own = self.series_
-        learnt = method.pooled and not _same(X, own)  # a pooled model has not seen the ends of other series
+        learnt = method.pooled and {x.tobytes() for x in own}.isdisjoint(x.tobytes() for x in X)
         learnt = learnt or (np.array_equal(past.lengths, own.lengths) and _same(X[:, :-horizon], own))
         with using_threads(self.n_jobs):
             models = self._learnt() if learnt else method.fit(past)

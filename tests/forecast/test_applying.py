@@ -151,3 +151,10 @@ def test_a_future_with_a_holiday_sets_the_dates(rng):
     model = mts.Forecaster(horizon=3, exogenous="price").fit(X[:, :60])
     assert model.predict_frame(future=X).loc[0].index.tolist() == days[60:].tolist()
     assert_array_equal(model.predict_times(future=X)[0], days[60:])
+
+
+def test_a_pooled_model_is_not_scored_on_rows_that_it_has_seen(rng):
+    X = autoregression(rng, 4, 40)
+    model = mts.Forecaster(max_lag=1, horizon=3, pooled=True)
+    expected = -np.abs(model.fit(X[:2, :-3]).predict() - X[:2, -3:]).mean()
+    assert model.fit(X).score(X[:2]) == pytest.approx(expected, rel=1e-12)
