@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 
 from mlmts_c import cycles
-from mlmts_c._utils.times import as_texts
-from mlmts_c._utils.types import Ints
 from mlmts_c.cli import output
-from mlmts_c.cli.recordings import load_recording
-from mlmts_c.collection import Collection
+from mlmts_c.cli.recordings import load_recording, stretches
+from mlmts_c.cycles.labelled import Batch
 from mlmts_c.cycles.subsequences import FILLS
 
 
@@ -21,7 +19,7 @@ def motifs(args: Namespace) -> None:
     X, options = _load(args)
     limits = {"max_distance": args.max_distance, "max_occurrences": args.max_occurrences}
     result = cycles.motifs(X, subset=args.subset, **limits, **options)
-    table = {"motif": result.labels, **_stretches(result), "distance": result.distances}
+    table = {"motif": result.labels, **stretches(result), "distance": result.distances}
     table["channels"] = [_joined(result.channels[label]) for label in result.labels]
     print(f"{result.n_motifs} motif(s) of {result.length:,} samples")
     starts, counts = table.get("start_time", table["start"]), np.bincount(result.labels)
@@ -38,7 +36,7 @@ def motifs(args: Namespace) -> None:
 def anomalies(args: Namespace) -> None:
     X, options = _load(args)
     result = cycles.discords(X, neighbor=args.neighbor, **options)
-    table = {"anomaly": np.arange(len(result.bounds)), **_stretches(result), "distance": result.distances}
+    table = {"anomaly": np.arange(len(result.bounds)), **stretches(result), "distance": result.distances}
     table["channels"] = [_joined(own) for own in result.channels]
     print(
         f"The {len(result.bounds)} most unusual stretch(es) of {result.length:,} samples; an ordinary one is at a "
@@ -50,33 +48,24 @@ def anomalies(args: Namespace) -> None:
         print(f"{result.n_left_out:,} time step(s) lie in no window that could be compared, and were not searched")
     output.save(args, table, result.bounds)
     if args.scores:
-        _save_scores(Namespace(output=args.scores), X, result.scores)
+        _save_scores(Namespace(output=args.scores), result)
     output.save_plot(args, lambda plot: plot.discords(result, title=Path(args.input).name))
 
 
-def _load(args: Namespace) -> tuple[Collection, dict[str, Any]]:
+def _load(args: Namespace) -> tuple[Batch, dict[str, Any]]:
     """The recording, and the options that both searches take. Gaps are kept: the searches fill the short ones."""
     fill = args.missing if args.missing in FILLS and not args.align else None
-    keeps = fill or not (args.missing or args.align)  # under --align, --missing is the alignment's
-    X = load_recording(Namespace(**vars(args) | {"missing": "keep" if keeps else args.missing}))
+    X = load_recording(Namespace(**vars(args) | {"missing": "keep"}) if fill else args)
     normalize = None if args.normalization == "none" else args.normalization
     options = {"length": args.length, "k": args.k, "normalize": normalize, "metric": args.metric, "window": args.window}
-    return X, options | {"missing": fill}
-
-
-def _stretches(result: Any) -> dict[str, Any]:
-    bounds: Ints = result.bounds
-    columns: dict[str, Any] = {"start": bounds[:, 0], "stop": bounds[:, 1]}
-    if result.times is not None:
-        texts = as_texts(result.times.ravel(), result.time_zone)
-        columns |= {"start_time": texts[::2], "end_time": texts[1::2]}
-    return columns
+    return X, options | {"missing": "keep" if args.missing == "keep" else fill}
 
 
 def _joined(channels: tuple[Any, ...]) -> str:
     return "; ".join(name if isinstance(name, str) else f"x{name}" for name in channels)
 
 
-def _save_scores(target: Namespace, X: Collection, scores: Any) -> None:
-    keys = {"row": range(len(scores))} if X.row_times is None else {"time": as_texts(X.row_times, X.time_zone)}
-    output.save(target, keys, scores[:, None], ["score"])
+def _save_scores(target: Namespace, result: Any) -> None:
+    scores = result.scores_frame()
+    keys = scores.index if result.times is None else scores.index.astype(str)
+    output.save(target, {keys.name: list(keys)}, scores.to_numpy(), ["score"])

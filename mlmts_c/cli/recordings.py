@@ -6,12 +6,16 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from mlmts_c._utils import checks
 from mlmts_c._utils.errors import Cure, InputError
+from mlmts_c._utils.times import as_texts
 from mlmts_c.cli.errors import printable
 from mlmts_c.cli.inputs import aligned, prepared
 from mlmts_c.cli.sources import read_source
 from mlmts_c.collection import Collection
+from mlmts_c.cycles.labelled import Batch, rows_in_table
 from mlmts_c.tables.names import word_of
 from mlmts_c.tables.options import as_list
 
@@ -19,20 +23,34 @@ from mlmts_c.tables.options import as_list
 EVENT_LABELS = ("changepoint", "changepoints", "ischangepoint", "anomalies", "outlier", "isoutlier")
 
 
-def load_recording(args: Namespace) -> Collection:
-    """The input as a collection of one series, with its times and channel names. Prints what was read.
+def load_recording(args: Namespace) -> Batch:
+    """The input as one series, with its times, its channel names and the file's rows. Prints what was read.
 
-    A table with no id is that one series. Columns of labels are left out, since they would give the answer away.
+    A table with no id is that one series. Columns of labels are left out, since they would give the answer away. Gaps
+    are kept unless --missing or --align settles them.
     """
-    X, left_out = _read(Namespace(**vars(args)))
+    args = Namespace(**vars(args) | {"missing": args.missing or (None if args.align or args.resample else "keep")})
+    read, left_out = _read(Namespace(**vars(args)))
+    i = _chosen(args, read)
+    X, rows = read if len(read) == 1 else read[[i]], rows_in_table(read, i)
+    if read.n_dropped and read.row_times is None and args.missing == "drop":
+        rows = np.flatnonzero(~np.isnan(_read(Namespace(**vars(args) | {"missing": "keep"}))[0][i]).any(axis=1))
     names = X.channel_names or ()
     if args.channels is None and 0 < len(events := [n for n in names if word_of(n) in EVENT_LABELS]) < len(names):
         X, left_out = _counted_as(X, X[:, :, [name for name in names if name not in events]]), [*left_out, *events]
-    X = _chosen(args, X)
     X, _ = prepared(args, args.input, args.split, aligned(args, X) if args.align else X, None)
     if left_out:
         print(printable(f"Left out as labels: {', '.join(map(str, left_out))}"))
-    return X
+    return Batch(X, None if args.align or args.resample else rows)
+
+
+def stretches(result: Any) -> dict[str, Any]:
+    """The columns of a result's bounds, and of its times if it has any."""
+    columns = {"start": result.bounds[:, 0], "stop": result.bounds[:, 1]}
+    if result.times is not None:
+        texts = as_texts(result.times.ravel(), result.time_zone)
+        columns |= {"start_time": texts[::2], "end_time": texts[1::2]}
+    return columns
 
 
 def _read(args: Namespace) -> tuple[Collection, list[Any]]:
@@ -73,20 +91,20 @@ def _offer_to_keep_the_times(args: Namespace, error: InputError) -> None:
                 error.advice += (Cure("to average the rows of each time", duplicates="mean"),)
 
 
-def _chosen(args: Namespace, X: Collection) -> Collection:
+def _chosen(args: Namespace, X: Collection) -> int:
     names = X.names or tuple(map(str, range(len(X))))
     if args.recording is not None:
         if args.recording not in names:
             hint = checks.suggestion(args.recording, names)
             raise ValueError(f"{args.input} has no series {args.recording!r}{hint}; its first is {names[0]!r}")
-        return X if len(X) == 1 else X[[names.index(args.recording)]]
+        return names.index(args.recording)
     if len(X) > 1:
         raise InputError(
             f"{args.input} holds {len(X):,} series ({', '.join(names[:3])}{', ...' * (len(X) > 3)}), but this command "
             "takes one recording",
             Cure("to choose one", recording=...),
         )
-    return X
+    return 0
 
 
 def _counted_as(original: Collection, X: Collection) -> Collection:

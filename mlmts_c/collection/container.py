@@ -42,6 +42,7 @@ class Collection:
     time_zone: str | None = None
     n_filled = n_dropped = 0
     keeps_gaps = False
+    _table_times: Any = None  # (times, offsets) of a table's own rows, if reading it added, merged or dropped any
 
     def __init__(
         self,
@@ -181,6 +182,7 @@ class Collection:
         """The same in all but the names of the series and of the channels."""
         renamed = Collection(self.values, self.offsets, names, channel_names, self.row_times, self.time_zone)
         renamed.n_filled, renamed.n_dropped, renamed.keeps_gaps = self.n_filled, self.n_dropped, self.keeps_gaps
+        renamed._table_times = self._table_times
         return renamed
 
     def take_rows(self, rows: Ints | slice, offsets: Ints, names: tuple[str, ...] | None) -> Collection:

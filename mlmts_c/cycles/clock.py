@@ -56,6 +56,11 @@ class Clock:
         at, last = samples - self.first, len(self.rows) - 1
         return self.rows[np.minimum(at, last)] + (at > last)
 
+    def added(self, count: int) -> Any:
+        """Whether each of the first `count` samples stands for an absent time step, and so has the next one's row."""
+        rows = self.rows_at(np.arange(count))
+        return np.append(rows[1:] == rows[:-1], False)
+
     def locate(self, bounds: Ints) -> Located:
         return Located(self.rows_at(bounds), None if self.times is None else self.times_at(np.subtract(bounds, [0, 1])))
 

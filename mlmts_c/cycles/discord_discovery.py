@@ -23,7 +23,7 @@ from mlmts_c.cycles.window_search import WindowSearch
 SAMPLED_WINDOWS = 101  # evenly spaced, to learn the usual distance from a neighbour
 NOTABLE = 0.25  # of the excess of the channel that stands out most
 FAR_OUT = 3  # interquartile ranges of a channel's usual squared distance
-ROUNDING = 1e-11  # of a window's norm
+ROUNDING, LEVEL_ROUNDING = 1e-11, 1e-15  # of the norm of a window about its mean, and about 0
 
 
 class _Neighbors:
@@ -90,10 +90,9 @@ class _Neighbors:
 
     def own_samples(self) -> tuple[Ints, Ints]:
         """The samples that have a row in the user's data, and those rows."""
-        samples = np.arange(len(self.windows.values))
-        rows = self.windows.recording.clock.rows_at(samples)
-        own = np.append(rows[1:] != rows[:-1], True)  # an added sample has the row of the next
-        return samples[own], rows[own]
+        clock = self.windows.recording.clock
+        samples = np.flatnonzero(~clock.added(len(self.windows.values)))
+        return samples, clock.rows_at(samples)
 
     def scores(self) -> Floats:
         samples, rows = self.own_samples()
@@ -214,7 +213,8 @@ def discords(
         neighbors = _Neighbors(windows, neighbor, n_jobs, progress)
 
         def is_no_copy(found: tuple[float, int, int]) -> bool:
-            return bool(found[0] > ROUNDING * np.linalg.norm(windows.take(np.array([found[1]])).values))
+            x = windows.take(np.array([found[1]])).values
+            return bool(found[0] > ROUNDING * np.linalg.norm(x - x.mean(axis=0)) + LEVEL_ROUNDING * np.linalg.norm(x))
 
         if not len(usual := neighbors.usual_squares()):
             raise neighbors.too_few()

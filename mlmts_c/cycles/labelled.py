@@ -11,18 +11,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlmts_c._utils.errors import InputError, located
+from mlmts_c._utils.errors import located
 from mlmts_c._utils.types import Ints
 from mlmts_c.collection import Collection
 from mlmts_c.inputs import as_collection
 from mlmts_c.tables.detection import is_xarray
-from mlmts_c.tables.options import ReadOptions
+from mlmts_c.tables.options import ReadOptions, as_list
 
 BATCH_ROWS, BATCH_VALUES = 2**16, 2**22
 ROW = "(row of the recording)"  # a channel that is added to learn which row each sample comes from
 
 
 class Batch(NamedTuple):
+    """Samples of one recording. A batch is also a recording itself, whose results count these rows."""
+
     series: Collection
     rows: Ints | None  # each sample's row in the user's data; None if no option can have moved any
 
@@ -38,7 +40,9 @@ def table_batches(chunks: Iterator[Any], options: dict[str, Any], whole: bool) -
     for frame, final in ((frame, True) for frame in frames) if whole else _regrouped(frames):
         frame = frame if carried is None else pd.concat([carried, frame])
         X = _read(frame, options, start)
-        rows = _rows_of(frame, X, options) if len(X.values) != len(frame) or (movable and not final) else None
+        rows = rows_in_table(X)
+        if rows is None and X.row_times is None and len(X.values) != len(frame) and _has_rows_as_samples(frame, X):
+            rows = _marked(frame, X, options).astype(np.int64)
         if due is not None and X.row_times[0] != due:
             raise ValueError("the rows are not in order of time, and chunks cannot be sorted; pass the whole table")
         rows = np.arange(len(X.values)) if rows is None else rows
@@ -59,16 +63,28 @@ def table_batches(chunks: Iterator[Any], options: dict[str, Any], whole: bool) -
         carried, start = frame.iloc[cut:], start + cut
 
 
-def collection_batch(X: Collection, options: dict[str, Any]) -> Batch:
+def rows_in_table(X: Collection, i: int = 0) -> Ints | None:
+    """Each sample's row among those that series i had in its table, in order of time; None if that is its position.
+
+    An added sample has the row after it, and one that was merged from several has the first of them.
+    """
+    if X._table_times is None:
+        return None
+    times, offsets = X._table_times
+    return times[offsets[i] : offsets[i + 1]].searchsorted(X.row_times[X.offsets[i] : X.offsets[i + 1]])
+
+
+def collection_batch(X: Collection, rows: Ints | None, options: dict[str, Any]) -> Batch:
     if len(X) != 1:
         raise ValueError(f"a recording is one series, but the collection has {len(X)}; of a collection X, pass X[[i]]")
     missing = options.get("missing", "error")
     result = as_collection(X, **options)
     if len(result.values) == len(X.values):
-        return Batch(result, None)
+        return Batch(result, rows)
     chosen = X[:, :, list(result.channel_names)] if result.channel_names else X
     marked = chosen.with_values(np.column_stack([chosen.values, np.arange(len(X.values))]))
-    return Batch(result, as_collection(marked, missing=missing).values[:, -1].astype(np.int64))
+    kept = as_collection(marked, missing=missing).values[:, -1].astype(np.int64)
+    return Batch(result, kept if rows is None else rows[kept])
 
 
 def _as_frame(chunk: Any, options: dict[str, Any]) -> Any:
@@ -111,6 +127,13 @@ def _regrouped(frames: Iterator[Any]) -> Iterator[tuple[Any, bool]]:
 
 def _read(frame: Any, options: dict[str, Any], start: int = 0) -> Collection:
     options = {name: value for name, value in options.items() if name != "dimensions"}
+    columns = [name for name in frame.columns if name in as_list(options.get("channels"))] or list(frame.columns)
+    if options.get("missing") == "keep" and frame.size and frame[columns].isna().all(axis=None):
+        frame = frame.copy()  # a part of a recording may be one gap, though a series may not
+        frame[columns] = 0.0
+        X = _read(frame, options, start)
+        X.values, X.keeps_gaps = np.full_like(X.values, np.nan), True
+        return X
     if not start:
         return as_collection([frame], **options)
     with located(f"counting from row {start:,}"):
@@ -128,18 +151,3 @@ def _marked(frame: Any, X: Collection, options: dict[str, Any]) -> Any:
     first = {"duplicates": "first"} if options.get("duplicates", "error") != "error" else {}
     marked = numbered.assign(**{ROW: np.arange(len(frame), dtype=np.float64)})
     return _read(marked, options | first | {"channels": channels}).values[:, -1]
-
-
-def _rows_of(frame: Any, X: Collection, options: dict[str, Any]) -> Ints | None:
-    """Each sample's row, which for an added one is the row after it; None if the rows were sorted or spread."""
-    if not _has_rows_as_samples(frame, X):
-        return None
-    try:
-        marks = _marked(frame, X, options)
-    except InputError:
-        return None
-    if (added := np.isnan(marks)).any():  # under missing="keep"
-        marks = np.interp(np.arange(len(marks)), np.flatnonzero(~added), marks[~added])
-    if len(marks) != len(X.values) or (np.diff(marks) < 0).any():
-        return None
-    return np.ceil(marks).astype(np.int64) + np.append(False, marks[1:] == marks[:-1])

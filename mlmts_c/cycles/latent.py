@@ -26,7 +26,7 @@ from mlmts_c.cluster.kmeans import KMeans
 from mlmts_c.cycles.changes import changes_of, enough, segmenter_of
 from mlmts_c.cycles.clock import frame_of
 from mlmts_c.cycles.periodicity import NoCyclesError
-from mlmts_c.cycles.reader import RecordingReader, take_read_options
+from mlmts_c.cycles.reader import RecordingReader, own_channel, take_read_options
 from mlmts_c.cycles.regimes import find_regimes
 from mlmts_c.cycles.segmentation import FEWEST_CYCLES
 from mlmts_c.cycles.splitting import cycle_bounds, open_recording
@@ -148,7 +148,8 @@ def states(
     random_state : for the sample, and for a clusterer that has none of its own. Nothing about regimes is random.
     n_jobs, progress : as in `mlmts_c.pdist`
     options : those of `split` or, with ``by="regimes"``, `n_change_points`, `length`, `min_length` and the reading
-        options of `change_points`
+        options of `change_points`. With ``missing="keep"`` the recording is held in memory, and cycles that touch a
+        gap are left out. If most do, it counts as having none.
 
     Returns
     -------
@@ -177,17 +178,38 @@ def states(
             for name in options:
                 raise TypeError(f"regimes have no option {name!r}; they take {', '.join(REGIME_OPTIONS)}")
             return _regimes(read_whole(recording, **read_options), n_states, n_segments, progress, **own)
+        whole = None
+        if options.get("missing") == "keep":
+            channel, read_options = options.pop("channel", None), take_read_options(options)
+            options["channel"] = own_channel(recording, channel, read_options)
+            whole = read_whole(recording, **read_options)
+            recording = whole.interpolated()
         with _offering_regimes(not for_cycles), open_recording(recording, progress, options) as reader:
             asked = for_cycles or by is not None or any(value is not None for value in options.values())
             fewest = 1 if asked else FEWEST_CYCLES
             try:
                 batches = cycle_bounds(reader, by, options)
+                batches = batches if whole is None else _between_gaps(batches, whole)
                 return _of_cycles(reader, batches, n_states, fewest, n_segments, normalize, sample_size, random_state)
             except NoCyclesError:
-                if asked or reader.kept:
+                if asked or (reader.kept and whole is None):
                     raise
-            whole = Recording(reader.read(0, EVERY_ROW), reader.channel_names, reader.clock)
+            whole = whole or Recording(reader.read(0, EVERY_ROW), reader.channel_names, reader.clock)
         return _regimes(whole, n_states, n_segments, progress)
+
+
+def _between_gaps(batches: Iterator[Ints], recording: Recording) -> Iterator[Ints]:
+    """The cycles that hold no NaN. If they are the fewer, they would not speak for the recording."""
+    gaps, found, lost = np.append(0, np.isnan(recording.values).any(axis=1).cumsum()), 0, 0
+    for bounds in batches:
+        whole = bounds[gaps[bounds[:, 0]] == gaps[bounds[:, 1]]]
+        found, lost = found + len(bounds), lost + len(bounds) - len(whole)
+        if len(whole):
+            yield whole
+    if 2 * lost > found:
+        raise NoCyclesError(
+            f"{lost:,} of the recording's {found:,} cycles touch a gap", Cure("to fill the gaps", missing="interpolate")
+        )
 
 
 @contextmanager

@@ -134,10 +134,11 @@ class RecordingReader:
         if (first := next(chunks, None)) is None:
             return
         chunks, options = chain([first], chunks), self.options
-        if isinstance(first, Collection):
+        if isinstance(first, (Collection, Batch)):
             if not whole:
                 raise TypeError("chunks are arrays or tables, not collections; pass one collection of one series")
-            batches: Iterator[Batch] = (collection_batch(first, options) for _ in range(1))
+            given = first if isinstance(first, Batch) else Batch(first, None)
+            batches: Iterator[Batch] = (collection_batch(*given, options) for _ in range(1))
         elif has_labelled_axes(first):
             if self.layout == "channels_first":
                 raise ValueError("layout is for plain arrays; this recording is read by the names of its axes")
@@ -262,6 +263,8 @@ def _chunks(recording: Any, layout: str | None) -> tuple[Iterator[Any], int, boo
                 "mlmts_c.read(path) or, if it is large, pandas.read_csv(path, chunksize=100_000)"
             )
         recording = np.load(recording, mmap_mode="r")
+    if isinstance(recording, Batch):
+        return iter([recording]), 0, True
     if isinstance(recording, tuple) and len(recording) == 2 and isinstance(recording[0], Collection):
         recording = recording[0]  # `read` gives the labels too
     if is_xarray(recording):

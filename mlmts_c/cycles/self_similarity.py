@@ -245,7 +245,7 @@ def _refuse_ruinous_gaps(recording: Recording, length: int, channels: int, what:
         return
     counts = np.pad(gaps, [(1, 0), (0, 0)]).cumsum(axis=0)
     spoilt = (counts[length:] == counts[:-length]).sum(axis=1) < channels
-    skips = recording.clock.rows is not None and (np.diff(recording.clock.rows) == 0).any()
+    skips = recording.clock.added(len(gaps)).any()
     if spoilt.all() or (skips and spoilt.mean() > 0.5):
         raise InputError(
             f"{spoilt.mean():.0%} of the windows of {what} have a missing value{' or time step' * bool(skips)}, "

@@ -22,6 +22,7 @@ from mlmts_c.cycles.whole import Recording, read_whole
 
 SHORTEST = 3  # any two samples have one of two shapes
 SHORTEST_DEFAULT, USUAL_LENGTH, FEWEST_LENGTHS = 10, 100, 20
+SKIP_SHARE = 10  # a window is hardly bent by a skip of a tenth of its length
 FILLS = ("interpolate", "previous")
 
 
@@ -55,11 +56,13 @@ class Subsequences:
                 Cure("for the number of samples in a subsequence", length=window),
                 option="window",
             )
-        fill = read_options.pop("missing") if read_options.get("missing") in FILLS else None
-        whole = read_whole(recording, **read_options)
+        missing = read_options.get("missing")
+        whole = read_whole(recording, **read_options | {"missing": None if missing in FILLS else missing})
         length = _length_for(whole, length)
-        values = _with_short_gaps_filled(whole.values, fill, length // 2) if fill else whole.values
-        _require_windows(values, length, bool(fill))
+        if missing is None and _mostly_spoilt(whole.values, length):
+            whole = _with_short_skips_closed(whole, length)
+        values = _with_short_gaps_filled(whole.values, missing, length // 2) if missing in FILLS else whole.values
+        _require_windows(values, length, missing)
         if metric == "dtw":
             window = max(1, length // 10) if window is None else checks.integer("window", window)
         return cls(
@@ -194,18 +197,36 @@ def _with_short_gaps_filled(values: Floats, policy: str, longest: int) -> Floats
     return filled
 
 
-def _require_windows(values: Floats, length: int, filled: bool) -> None:
+def _with_short_skips_closed(whole: Recording, length: int) -> Recording:
+    """Without the short runs of absent time steps, as a clock leaves that is coarse beside the rate of sampling."""
+    skips, longest = runs_of(whole.clock.added(len(whole.values))), max(1, length // SKIP_SHARE)
+    skips = skips[skips[:, 1] - skips[:, 0] <= longest]
+    closed = whole.without(covered(skips, len(whole.values)))
+    if not len(skips) or _mostly_spoilt(closed.values, length):
+        return whole
+    cause = f"the times have {len(skips):,} short gap(s), across which the rows are taken as they are"
+    warnings.warn(InputWarning(cause, Cure("to fill them instead", missing="interpolate")), stacklevel=4)
+    return closed
+
+
+def _mostly_spoilt(values: Floats, length: int) -> bool:
     """Scattered gaps can spoil nearly every window, and the few that are left would not speak for the recording."""
+    gaps = np.isnan(values).any(axis=1)
+    return 2 * int((~windows_holding(gaps, length)).sum()) < max(1, int((~gaps).sum()) - length + 1)
+
+
+def _require_windows(values: Floats, length: int, missing: str | None) -> None:
     absent = np.isnan(values)
     if (empty := absent.all(axis=0)).any():
         raise InputError(f"channel {int(empty.argmax())} has no value at all", Cure("to take others", channels=...))
     gaps = absent.any(axis=1)
-    possible, usable = len(values) - gaps.sum() - length + 1, np.count_nonzero(~windows_holding(gaps, length))
-    if not usable or (2 * usable < possible and not filled):
+    usable = np.count_nonzero(~windows_holding(gaps, length))
+    if not usable or (missing is None and _mostly_spoilt(values, length)):
         raise InputError(
             f"the recording's {len(runs_of(gaps)):,} gap(s) leave only {usable:,} whole windows of {length:,} samples",
-            *[Cure("to fill the short gaps", missing="interpolate")] * (not filled),
+            *[Cure("to fill the short gaps", missing="interpolate")] * (missing not in FILLS),
             Cure("to take the rows as they are", missing="drop"),
+            *[Cure("to search only those windows", missing="keep")] * bool(usable),
         )
 
 

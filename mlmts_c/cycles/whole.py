@@ -12,7 +12,9 @@ from mlmts_c._utils.memory import require_memory
 from mlmts_c._utils.times import as_index, kind_of
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection import MISSING_OR_KEEP, Collection
+from mlmts_c.collection.missing import without_missing
 from mlmts_c.cycles.clock import Clock
+from mlmts_c.cycles.labelled import Batch
 from mlmts_c.cycles.reader import RecordingReader
 
 EVERY_ROW = 2**62
@@ -46,6 +48,19 @@ class Recording:
         )
         order = order.with_channel_order(model.channel_names)
         return Recording(self.values.take(order.values[0].astype(int), axis=1), order.channel_names, self.clock)
+
+    def interpolated(self) -> Batch:
+        """With straight lines across the gaps, and every sample still in its place."""
+        X = Collection(self.values, np.array([0, len(self.values)]), None, self.channel_names)
+        X = without_missing(X, "interpolate")
+        X.row_times, X.time_zone = self.clock.times, self.clock.zone
+        return Batch(X, self.clock.rows)
+
+    def without(self, samples: Any) -> Recording:
+        """Closed up, without the samples of the mask."""
+        kept, clock = np.flatnonzero(~samples), copy.copy(self.clock)
+        clock.rows, clock.times = self.clock.rows_at(kept), self.clock.times_at(kept)
+        return Recording(self.values[kept], self.channel_names, clock)
 
     def followed_by(self, later: Recording, missing: str) -> Recording:
         """Both as one recording. Time steps that are absent between them are treated as `missing` says."""

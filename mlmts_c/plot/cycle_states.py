@@ -46,8 +46,6 @@ def states(
     shown, k = Span.of(span, int(result.bounds[-1, 1])), result.n_states
     if recording is None and read_options:
         raise TypeError(f"without a recording there is no option {', '.join(map(repr, read_options))}")
-    if result.kind == "cycles":  # which were found without gaps, unlike regimes
-        read_options["missing"] = read_options.get("missing") or "error"
     outline = None if recording is None else outline_of(recording, channel, shown, read_options)
     rows = RowAxis(np.subtract(result.bounds, [0, 1]), result.times, result.time_zone, outline)
     names, palette, top, height = [f"state {state}" for state in range(k)], style.colours(k), 0.5, 1.0

@@ -42,6 +42,7 @@ def assemble(
         values, source = _spread(values, source, steps[source], rows.channels)
     values, source, kept = _without_empty_series(rows, values, source, options.empty)
     stamps = times.axis.stamps[times.ranks[source]] if times.axis else None
+    n_steps = len(values)
     whole = len(values) == len(kept) * len(times.ticks) and _is_even(np.diff(times.ticks))
     if times.axis and options.missing != "drop" and not whole:
         values, source, stamps = _with_gaps(replace(rows, values=values), source, stamps, options.missing)
@@ -60,6 +61,9 @@ def assemble(
     result = checked(X, options.missing, place)
     if check:
         check(X)
+    if times.axis and not len(result.values) == len(values) == n_steps == (n_steps if rows.channels else len(steps)):
+        series, ranks = np.divmod(np.unique(steps) if rows.channels else np.sort(steps), len(times.ticks))
+        result._table_times = times.axis.stamps[ranks[np.isin(series, kept)]], offsets_of(np.bincount(series)[kept])
     return result, kept
 
 

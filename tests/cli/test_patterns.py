@@ -53,14 +53,39 @@ def test_motifs_take_the_librarys_options(frame, run):
     np.testing.assert_allclose(found.distance, expected.distances, rtol=1e-12)
 
 
-def test_a_long_gap_needs_no_option_and_scattered_ones_need_one(frame, run):
+def test_gaps_in_time_need_no_option(frame, run):
     frame.drop(frame.index[200:277]).to_csv("gap.csv")
     for option in ("", "--missing interpolate"):
         assert "77 time step(s)" in run(f"anomalies gap.csv -k 1 -o found.csv {option}")
         assert pd.read_csv("found.csv").start_time[0].startswith("2024-03-13 09:")
     frame.drop(frame.index[5::17]).to_csv("jitter.csv")
-    assert "pass --missing interpolate" in run("anomalies jitter.csv", 1)
-    assert "2024-03-13 09:" in run("anomalies jitter.csv -k 1 --missing interpolate")
+    for option in ("", "--missing interpolate"):
+        assert "2024-03-13 09:" in run(f"anomalies jitter.csv -k 1 {option}")
+
+
+@pytest.mark.parametrize("missing", [None, "drop", "interpolate"])
+@pytest.mark.parametrize("form", ["dated", "newest first", "no times", "one of two"])
+def test_bounds_and_scores_count_the_files_rows(frame, run, form, missing):
+    table = frame.drop(frame.index[200:260]).reset_index()
+    table.loc[100:104, "speed"] = np.nan
+    table = table.drop(columns="datetime") if form == "no times" else table
+    written = pd.concat([table[::2].assign(id="a"), table.assign(id="b")]) if form == "one of two" else table
+    written[:: -1 if form == "newest first" else 1].to_csv("gap.csv", index=False)
+    options = "--recording b " * (form == "one of two") + f"--missing {missing}" * bool(missing)
+    run(f"anomalies gap.csv -k 2 -o found.csv --scores scores.csv --plot found.svg {options}")
+    found, scores, expected = (
+        pd.read_csv("found.csv"),
+        pd.read_csv("scores.csv"),
+        cycles.discords(table, missing=missing),
+    )
+    assert found[["start", "stop"]].values.tolist() == expected.bounds[:2].tolist()
+    assert ((found.start <= 540) & (found.stop >= 550)).any()
+    assert len(scores) == len(table) - 5 * (missing == "drop")
+    np.testing.assert_allclose(scores.score, expected.scores_frame().score, rtol=1e-9)
+
+
+def test_dates_are_summarised_without_needless_digits(frame, run):
+    assert "times 2024-03-13 to 2024-03-13T14:59\n" in run("motifs pump.csv")
 
 
 def test_scores_overwrite_neither_the_input_nor_the_table(frame, run):

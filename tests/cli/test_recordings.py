@@ -19,7 +19,7 @@ def frame(rng, tmp_path, monkeypatch):
 
 def load(path="data.csv", **options):
     others = ["split", "align", "resample", "normalize", "recording", "other", "model"]
-    return load_recording(Namespace(**dict.fromkeys([*FIELDS, *others]) | options, input=path))
+    return load_recording(Namespace(**dict.fromkeys([*FIELDS, *others]) | options, input=path)).series
 
 
 def test_labels_of_events_are_no_channels(frame, capsys):

@@ -60,3 +60,14 @@ def test_regimes_keep_gaps(pump):
     pump.assign(flow=pump["flow"].mask(pump.index.isin(range(50, 90)))).to_csv("pump.csv", index=False)
     assert main(["states", "pump.csv", "--by", "regimes", "-o", "states.npy"]) == 0
     assert np.load("states.npy").tolist() == [[0, 300, 0], [300, 500, 1], [500, 1000, 0]]
+
+
+def test_gaps_need_no_option_and_bounds_count_the_files_rows(pump, capsys):
+    pump.drop(range(50, 90)).to_csv("pump.csv", index=False)
+    assert main(["states", "pump.csv", "-o", "states.npy", "--plot", "states.svg"]) == 0
+    assert np.load("states.npy").tolist() == [[0, 260, 0], [260, 460, 1], [460, 960, 0]]
+    pump.assign(flow=np.sin(pump.index * np.pi / 20)).drop(range(500, 510)).to_csv("pump.csv", index=False)
+    assert main(["states", "pump.csv", "-o", "states.npy", "--plot", "states.svg"]) == 0
+    starts, stops, _ = np.load("states.npy").T
+    assert set(stops - starts) <= {39, 40, 41} and not ((starts < 500) & (stops > 500)).any()
+    assert "Cycles that touch a gap are left out" in capsys.readouterr().out

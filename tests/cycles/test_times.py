@@ -163,9 +163,12 @@ CALLS = {
 }
 
 
-@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
-@pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
-def test_each_cure_is_taken(call, fault):
+@pytest.mark.parametrize(
+    ("fault", "call"), [(f, c) for f in FAULTS for c in CALLS if c != "plot" or not f.startswith(("gap", "nan"))]
+)
+def test_each_cure_is_taken(fault, call):
+    """A plot needs no cure for a gap, which it leaves blank."""
+    fault, call = FAULTS[fault], CALLS[call]
     with pytest.raises(mts.InputError) as caught:
         call(fault())
     cures = [cure.options for cure in caught.value.cures if ... not in cure.options.values()]
