@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlmts_c._utils.errors import InputError
 from mlmts_c._utils.times import as_index
 from mlmts_c._utils.types import Ints
 
@@ -60,6 +62,24 @@ class Clock:
         """Whether each of the first `count` samples stands for an absent time step, and so has the next one's row."""
         rows = self.rows_at(np.arange(count))
         return np.append(rows[1:] == rows[:-1], False)
+
+    def samples_in(self, length: Any, least: int = 2) -> Any:
+        """A duration as a number of samples, of at least `least`. Any other length is returned as it is."""
+        if not isinstance(length, (str, timedelta, np.timedelta64)):
+            return length
+        import pandas as pd
+
+        if self.times is None or self.times.dtype.kind not in "mM" or len(self.times) < 2:
+            cause = f"must be a number of samples, not {length!r}: the recording has no dates"
+            raise InputError(cause, option="length")
+        try:
+            samples = round(pd.Timedelta(length) / pd.Timedelta(np.median(np.diff(self.times).astype("m8[ns]"))))
+        except ValueError:
+            cause = f"must be a number or a duration such as '90min', not {length!r}"
+            raise InputError(cause, option="length") from None
+        if samples < least:
+            raise InputError(f"{length!r} is {samples} sample(s), but a window needs {least}", option="length")
+        return samples
 
     def locate(self, bounds: Ints) -> Located:
         return Located(self.rows_at(bounds), None if self.times is None else self.times_at(np.subtract(bounds, [0, 1])))

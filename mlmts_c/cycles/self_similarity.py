@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -78,13 +79,17 @@ class MatrixProfile:
 
         Parameters
         ----------
-        samples : (time, channel), of the same kind as the recording and read with the same options. If they have
-            times, any steps that are absent before them are a gap. `missing` fills a NaN among them only from the
-            samples that came with it.
+        samples : (time, channel), of the same kind as the recording and read with the same options. One sample may
+            also be a number, or an array with a number for each channel. If the samples have times, any steps that
+            are absent before or among them are a gap. `missing` fills a NaN only from the samples that came with it.
         n_jobs, progress, executor : as in `matrix_profile`
         """
         options = self.read_options
-        if isinstance(samples, (np.ndarray, list)) and not options.get("layout"):
+        if 0 in getattr(samples, "shape", ()):
+            return
+        if isinstance(samples, Real) or (isinstance(samples, np.ndarray) and samples.shape == self.values.shape[1:]):
+            samples, options = np.array(samples, ndmin=2), options | {"layout": "channels_last"}
+        elif isinstance(samples, (np.ndarray, list)) and not options.get("layout"):
             options = options | {"layout": "channels_last"}  # a few samples may be fewer than the channels
         elif self.channel_names and set(self.channel_names) <= set(map(str, getattr(samples, "columns", ()))):
             options = options | {"channels": list(self.channel_names)}  # a few rows do not show what is a channel
@@ -161,7 +166,7 @@ class MatrixProfile:
 
 def matrix_profile(
     recording: Any,
-    length: int,
+    length: Any,
     other: Any = None,
     *,
     normalize: bool = True,
@@ -186,7 +191,7 @@ def matrix_profile(
     Parameters
     ----------
     recording : (time, channel) or (time,), in any form that `split` takes. It is read into memory.
-    length : the samples in a window
+    length : the samples in a window, or a duration such as "90min" if the recording has dates
     other : a recording with the same channels, to find the neighbours in. By default they are in `recording` itself.
     normalize : whether each channel of each window is z-normalised. A flat one becomes zeros, so it is at 0 from
         another flat one and at ``sqrt(length)`` from all else, as in stumpy.
@@ -212,13 +217,13 @@ def matrix_profile(
     >>> profile.distances.round(2)
     array([0.64, 0.29, 1.64, 0.9 , 1.28, 1.78, 2.99, 2.84, 0.29, 0.64])
     """
-    length = checks.integer("length", length, 2 if checks.flag("normalize", normalize) else 1)
+    whole = read_whole(recording, **read_options)
+    length = checks.integer("length", whole.clock.samples_in(length), 2 if checks.flag("normalize", normalize) else 1)
     k = None if k is None else checks.integer("k", k, 1)
     if other is None:
         exclusion = -(-length // 4) if exclusion is None else checks.integer("exclusion", exclusion, 0)
     elif exclusion is not None:
         raise ValueError("exclusion is for a recording against itself; the windows of another are all candidates")
-    whole = read_whole(recording, **read_options)
     if other is not None:
         options = read_options
         if isinstance(other, np.ndarray) and whole.channel_names:  # the options for a table do not apply to it

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -23,6 +22,8 @@ from mlmts_c.cycles.whole import Recording, read_whole
 SHORTEST = 3  # any two samples have one of two shapes
 SHORTEST_DEFAULT, USUAL_LENGTH, FEWEST_LENGTHS = 10, 100, 20
 SKIP_SHARE = 10  # a window is hardly bent by a skip of a tenth of its length
+SPIKE_SHARE, SPIKE_RANGES = 1000, 10  # spikes are among the outer thousandths, and this far beyond the others
+LARGEST_SCORE = 1e100
 FILLS = ("interpolate", "previous")
 
 
@@ -141,10 +142,7 @@ def covered(bounds: Ints, size: int) -> Any:
 
 
 def _length_for(whole: Recording, length: Any) -> int:
-    if length is None:
-        length = _default_length(whole.values)
-    elif isinstance(length, (str, timedelta, np.timedelta64)):
-        length = _samples_in(length, whole.clock.times)
+    length = _default_length(whole.values) if length is None else whole.clock.samples_in(length, SHORTEST)
     length = checks.integer("length", length, SHORTEST)
     if 2 * length > len(whole.values):
         raise InputError(
@@ -166,20 +164,6 @@ def _default_length(values: Floats) -> int:
         InputWarning(cause, Cure("for the duration of the events that you look for", length=...)), stacklevel=5
     )
     return length
-
-
-def _samples_in(duration: Any, times: Any) -> int:
-    import pandas as pd
-
-    if times is None or times.dtype.kind not in "mM" or len(times) < 2:
-        raise InputError(f"must be a number of samples, not {duration!r}: the recording has no dates", option="length")
-    try:
-        samples = round(pd.Timedelta(duration) / pd.Timedelta(np.median(np.diff(times).astype("m8[ns]"))))
-    except ValueError:
-        raise InputError(f"must be a number or a duration such as '90min', not {duration!r}", option="length") from None
-    if samples < SHORTEST:
-        raise InputError(f"{duration!r} is {samples} sample(s), but a window needs {SHORTEST}", option="length")
-    return samples
 
 
 def _filled(values: Floats, policy: str) -> Floats:
@@ -231,11 +215,18 @@ def _require_windows(values: Floats, length: int, missing: str | None) -> None:
 
 
 def _scaled(values: Floats) -> Floats:
-    """Each channel with mean 0 and variance 1 over its known samples."""
+    """Each channel with mean 0 and variance 1 over its known samples, spikes aside, which would silence the rest."""
     scaled = values.copy()
     for x in scaled.T:
-        known = ~np.isnan(x)
-        x[known] = z_scores(Collection(x[known, None], np.array([0, known.sum()])))[:, 0]
+        known = x[~np.isnan(x)]
+        outer = min(1 + len(known) // SPIKE_SHARE, len(known) // 2)
+        low, high = np.partition(known, [outer, -1 - outer])[[outer, -1 - outer]]
+        if (reach := SPIKE_RANGES * (high - low)) > 0:
+            known = known[(known >= low - reach) & (known <= high + reach)]
+        unit = np.ptp(known) or 1  # in which squares neither overflow nor underflow
+        known = (known - low) / unit
+        with np.errstate(over="ignore"):
+            x[:] = np.clip(((x - low) / unit - known.mean()) / (known.std() or 1), -LARGEST_SCORE, LARGEST_SCORE)
     return scaled
 
 

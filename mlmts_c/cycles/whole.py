@@ -18,7 +18,7 @@ from mlmts_c.cycles.labelled import Batch
 from mlmts_c.cycles.reader import RecordingReader
 
 EVERY_ROW = 2**62
-STEP_SAMPLES = 256  # on each side of a seam, which show the usual step in time
+STEP_SAMPLES = 256  # before a seam, which show the usual step in time
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,37 +63,36 @@ class Recording:
         return Recording(self.values[kept], self.channel_names, clock)
 
     def followed_by(self, later: Recording, missing: str) -> Recording:
-        """Both as one recording. Time steps that are absent between them are treated as `missing` says."""
+        """Both as one recording. Time steps that are absent from here on are treated as `missing` says."""
         later, clock = later.with_channels_of(self, "the new samples"), copy.copy(self.clock)
-        times, between = later.clock.times, self.values[:0]
         kinds = ["no times" if c.times is None else kind_of(c.times, c.zone) for c in (self.clock, later.clock)]
         if kinds[0] != kinds[1]:
             raise ValueError(f"the recording has {kinds[0]}, but the new samples have {kinds[1]}; pass them alike")
-        if times is not None:
-            absent, shares = _absent_steps(clock, times, missing)
-            between = self.values[-1] + shares * (later.values[0] - self.values[-1])
-            times = np.concatenate([absent, times])
+        if clock.times is not None:
+            later = self._in_step(later, missing)
         rows = None
-        if len(between) or later.clock.rows is not None or clock.rows is not None:
+        if later.clock.rows is not None or clock.rows is not None:
             clock.rows = clock.rows_at(np.arange(len(self.values)))
-            rows = np.pad(later.clock.rows_at(np.arange(len(later.values))), (len(between), 0)) + clock.rows[-1] + 1
-        clock.extend(times, rows)
-        return Recording(np.concatenate([self.values, between, later.values]), self.channel_names, clock)
+            rows = later.clock.rows_at(np.arange(len(later.values))) + clock.rows[-1] + 1
+        clock.extend(later.clock.times, rows)
+        return Recording(np.concatenate([self.values, later.values]), self.channel_names, clock)
 
+    def _in_step(self, later: Recording, missing: str) -> Recording:
+        """The later rows, read again after the last of these, since a few rows alone do not show the step in time."""
+        import pandas as pd
 
-def _absent_steps(clock: Clock, later: Any, missing: str) -> tuple[Any, Floats]:
-    """The times that a table would gain between the clock's and these, and how far each goes from the value before it
-    to the one after, as (step, 1)."""
-    import pandas as pd
-
-    before, after = clock.times[-STEP_SAMPLES:], later[:STEP_SAMPLES]
-    if after[0] <= before[-1]:
-        raise ValueError(f"the new samples begin at {after[0]}, not after the last at {before[-1]}; pass later ones")
-    table = pd.DataFrame({"time": as_index(np.concatenate([before, after]), clock.zone)})
-    table["share"] = np.repeat([0.0, 1.0], [len(before), len(after)])
-    seam = read_whole(table, time="time", channels=["share"], missing=missing)
-    absent = (seam.clock.times > before[-1]) & (seam.clock.times < after[0])
-    return seam.clock.times[absent], seam.values[absent]
+        later = later.without(later.clock.added(len(later.values)))
+        before, after = self.clock.times[-STEP_SAMPLES:], later.clock.times
+        if after[0] <= before[-1]:
+            raise ValueError(
+                f"the new samples begin at {after[0]}, not after the last at {before[-1]}; pass later ones"
+            )
+        table = pd.DataFrame(np.concatenate([self.values[-STEP_SAMPLES:], later.values])).rename(columns="x{}".format)
+        times = as_index(np.concatenate([before, after]), self.clock.zone)
+        both = read_whole(table.assign(time=times), time="time", channels=list(table), missing=missing)
+        new = both.without(both.clock.times <= before[-1])
+        new.clock.rows = later.clock.rows[new.clock.rows - len(before)]
+        return new
 
 
 class GapReader(RecordingReader):

@@ -152,3 +152,14 @@ def test_threads_change_nothing(rng):
 def test_too_few_neighbours_are_refused(rng):
     with pytest.raises(InputError, match="no 5 windows of 50 samples"):
         cycles.discords(machine(rng, size=220), 50, neighbor=4)
+
+
+@pytest.mark.parametrize("spike", [9999, -1e9, 3.4e38])
+def test_a_spike_does_not_hide_a_fault_in_its_channel(spike, rng):
+    x = machine(rng, 3)
+    x[1400:1410, 1] += 1
+    expected = cycles.discords(x, 50, k=1)
+    x[500, 1] = spike
+    result = cycles.discords(x, 50, k=2)
+    assert holds(result.bounds[:1], 500) and holds(result.bounds[1:], 1405) and result.channels == [(1,), (1,)]
+    assert result.distances[1] == pytest.approx(expected.distances[0], rel=1e-3)  # one sample fewer gives the variance

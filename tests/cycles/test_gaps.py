@@ -61,6 +61,17 @@ def test_an_update_may_be_all_gap(table, empty):
     pd.testing.assert_frame_equal(profile.to_frame(), cycles.matrix_profile(table, 40).to_frame())
 
 
+@pytest.mark.parametrize("missing", [None, "interpolate", "previous", "drop"])
+@pytest.mark.parametrize("rows", [[500, 560], [501, 503, 505, 510]])
+def test_gaps_within_a_short_update_are_seen(table, rows, missing):
+    profile = cycles.matrix_profile(table[:500], "40min", missing=missing)
+    profile.update(table.iloc[rows])
+    profile.update(table[:0])
+    profile.update(table[561:])
+    expected = cycles.matrix_profile(table.iloc[np.r_[:500, rows, 561:1200]], 40, missing=missing)
+    pd.testing.assert_frame_equal(profile.to_frame(), expected.to_frame(), check_exact=True)
+
+
 def test_cycles_that_touch_a_kept_gap_are_left_out(table):
     expected = cycles.states(table, 1).bounds
     table.iloc[415:418, 1] = np.nan

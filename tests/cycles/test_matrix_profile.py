@@ -287,3 +287,12 @@ def test_ctrl_c_leaves_the_profile_as_it_was(rng, ctrl_c):
 def test_the_progress_bar_counts_the_pairs(rng, capsys):
     cycles.matrix_profile(rng.normal(size=1009), 10, progress=True)
     assert "500k/500k" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("shape", [(60,), (60, 3)])
+def test_an_update_may_be_one_sample(shape, rng):
+    x = rng.normal(size=shape)
+    profile = cycles.matrix_profile(x[:50], 8)
+    for sample in x[50:]:
+        profile.update(sample)
+    assert_array_equal(profile.distances, cycles.matrix_profile(x, 8).distances)
