@@ -17,8 +17,7 @@ from mlmts_c.cli.inputs import classes_of, identity, load, names_of, scaled
 from mlmts_c.cli.matrices import save_map
 from mlmts_c.cli.parser import CLUSTERERS, DETECTORS
 from mlmts_c.cli.saving import save_model
-from mlmts_c.cli.scanning import best_count, scored_sample
-from mlmts_c.collection import Collection
+from mlmts_c.cli.scanning import Scoring, best_count
 
 
 def estimator(args: Namespace, name: str, **options: tuple[str, Any]) -> Any:
@@ -60,9 +59,10 @@ def cluster(args: Namespace) -> None:
         raise UsageError("say how many clusters with -k")
     unscaled, y = load(args, args.input, args.split, least=2)
     X, classes = scaled(args, unscaled), classes_of(y)
+    scoring = Scoring(args, X)
     if scans:
-        model.set_params(n_clusters=best_count(args, model, X, classes))
-    labels = model.fit(X).labels_
+        model.set_params(n_clusters=best_count(args, model, scoring, classes))
+    labels = model.fit(X).labels_ if args.save else scoring.labels(model)
     save_model(args, model, unscaled)
     title = f"{method} on {args.metric}" if hasattr(model, "metric") else method
     found, names = np.unique(labels), text_array(names_of(X))
@@ -74,16 +74,12 @@ def cluster(args: Namespace) -> None:
     output.show(["cluster", "size", "series"], rows)
     if classes is not None:
         print(f"ARI: {adjusted_rand_score(classes, labels):.4f}")
-    _print_silhouette(args, X, labels)
+    if (silhouette := scoring.silhouette(labels)) is not None:
+        print(f"Silhouette: {silhouette:.4f} ({args.metric}{scoring.note})")
     output.save(args, identity(X, y) | {"cluster": labels}, labels)
-    save_map(args, X, np.array(["noise" if k < 0 else f"cluster {k}" for k in labels]), title)
-
-
-def _print_silhouette(args: Namespace, X: Collection, labels: Any) -> None:
-    chosen, note = scored_sample(args, np.flatnonzero(labels >= 0))
-    if 1 < len(set(labels[chosen])) < len(chosen):
-        score = mlmts_c.silhouette_score(X[chosen], labels[chosen], args.metric, **args.params)
-        print(f"Silhouette: {score:.4f} ({args.metric}{note})")
+    if args.plot:
+        groups = np.array(["noise" if k < 0 else f"cluster {k}" for k in labels])
+        save_map(args, X, groups, title, None if scoring.note else scoring.matrix)
 
 
 def outliers(args: Namespace) -> None:

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from mlmts_c._kernels.clustering import submatrix
-from mlmts_c._utils.types import Ints
+from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.cli import output
 from mlmts_c.cli.errors import UsageError, printable
 from mlmts_c.cli.inputs import channel_names_of, classes_of, identity, load, load_both, names_of, scaled
 from mlmts_c.collection import Collection
 from mlmts_c.measures.registry import get_feature_measure, get_measure
 from mlmts_c.pairwise import cdist, pdist
+from mlmts_c.pairwise.precomputed import PrecomputedDistances
 
 MAPPED_SERIES = 2000
 SCHEDULER_SECONDS = 10
@@ -85,14 +86,14 @@ def features(args: Namespace) -> None:
     save_map(args, X, classes_of(y), args.metric)
 
 
-def save_map(args: Namespace, X: Collection, groups: Any, title: str) -> None:
-    """Plot the series by classical scaling of the metric; of very many, a seeded sample."""
+def save_map(args: Namespace, X: Collection, groups: Any, title: str, known: Floats | None = None) -> None:
+    """Plot the series by classical scaling of the metric, whose matrix may be `known`; of very many, a sample."""
     if args.plot:
         if len(X) > MAPPED_SERIES:
             chosen = np.sort(np.random.default_rng(0).choice(len(X), MAPPED_SERIES, replace=False))
             title += f" ({MAPPED_SERIES:,} of {len(X):,} series)"
-            X, groups = X[chosen], None if groups is None else groups[chosen]
-        D = pdist(X, args.metric, **args.params)
+            X, groups, known = X[chosen], None if groups is None else groups[chosen], None
+        D = pdist(X, args.metric, **args.params) if known is None else PrecomputedDistances(known).condensed()
         output.save_plot(args, lambda plot: plot.scaling(D, groups, names=X.names, title=title))
 
 

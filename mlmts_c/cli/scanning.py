@@ -1,8 +1,9 @@
-"""`mlmts cluster -k 2:8`: the number of clusters with the best silhouette."""
+"""The silhouettes of `mlmts cluster`, and the number of clusters in a range such as `-k 2:8` that has the best."""
 
 from __future__ import annotations
 
 from argparse import Namespace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,42 +12,64 @@ from sklearn.metrics import adjusted_rand_score
 
 import mlmts_c
 from mlmts_c._utils import checks
+from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.cli import output
+from mlmts_c.cluster.partition import DistanceClusterer
 from mlmts_c.collection import Collection
+from mlmts_c.measures import get_measure
+from mlmts_c.pairwise.advice import advise
 from mlmts_c.pairwise.distances import distances_of
+from mlmts_c.pairwise.precomputed import PrecomputedDistances
 
 SCORED_SERIES = 5000
-ON_DISTANCES_ALONE = ("KMedoids", "AgglomerativeClustering")
 
 
-def scored_sample(args: Namespace, positions: Any) -> tuple[Any, str]:
-    """Those of the series that a silhouette is computed on, and the words that say so."""
-    if len(positions) <= SCORED_SERIES:
-        return positions, ""
-    chosen = np.sort(np.random.default_rng(args.seed).choice(positions, SCORED_SERIES, replace=False))
-    return chosen, f", on a sample of {SCORED_SERIES:,} series"
+class Scoring:
+    """The distances that silhouettes are taken from: among all the series or, of very many, a seeded sample.
+
+    They are computed once, and also serve the map and the clusterings that need nothing else.
+    """
+
+    def __init__(self, args: Namespace, X: Collection) -> None:
+        self.args, self.X, self.chosen, self.note = args, X, np.arange(len(X)), ""
+        if len(X) > SCORED_SERIES:
+            self.chosen = np.sort(np.random.default_rng(args.seed).choice(len(X), SCORED_SERIES, replace=False))
+            self.note = f", on a sample of {SCORED_SERIES:,} series"
+
+    @cached_property
+    def matrix(self) -> Floats:
+        matrix = distances_of(self.X[self.chosen] if self.note else self.X, self.args.metric, self.args.params).matrix()
+        return np.maximum(matrix, 0, out=matrix)  # a metric may round to just below zero, which a given matrix may not
+
+    def labels(self, model: Any) -> Ints:
+        """The model's clusters. The model itself may be left unfitted."""
+        if self.note or not isinstance(model, DistanceClusterer):
+            return model.fit(self.X).labels_
+        advise(get_measure(self.args.metric, **self.args.params), self.X)
+        return clone(model).set_params(metric="precomputed", metric_params=None).fit(self.matrix).labels_
+
+    def silhouette(self, labels: Ints) -> float | None:
+        """Of the series that are not noise, if they are in several clusters and not all alone."""
+        kept = np.flatnonzero((labels := labels[self.chosen]) >= 0)
+        if not 1 < len(set(labels[kept])) < len(kept):
+            return None
+        matrix = self.matrix if len(kept) == len(labels) else PrecomputedDistances(self.matrix).matrix(kept)
+        return mlmts_c.silhouette_score(matrix, labels[kept], "precomputed")
 
 
-def best_count(args: Namespace, model: Any, X: Collection, classes: Any) -> int:
+def best_count(args: Namespace, model: Any, scoring: Scoring, classes: Any) -> int:
     """Print the scores of each number of clusters. Of equally good numbers, the smallest is taken."""
-    checks.integer("the end of the range -k", args.clusters[-1], 2, len(X) - 1)
-    chosen, note = scored_sample(args, np.arange(len(X)))
-    matrix = distances_of(X[chosen], args.metric, args.params).matrix()
-    np.maximum(matrix, 0, out=matrix)  # a metric may round to just below zero, which a precomputed matrix may not
-    model = clone(model)
-    given: Any = X
-    if not note and type(model).__name__ in ON_DISTANCES_ALONE:  # one matrix serves every fit
-        model, given = model.set_params(metric="precomputed", metric_params=None), matrix
+    checks.integer("the end of the range -k", args.clusters[-1], 2, len(scoring.X) - 1)
     rows, scores = [], {}
     for k in args.clusters:
-        labels = model.set_params(n_clusters=k).fit(given).labels_
-        if len(set(labels[chosen])) > 1:
-            scores[k] = mlmts_c.silhouette_score(matrix, labels[chosen], "precomputed")
+        labels = scoring.labels(clone(model).set_params(n_clusters=k))
+        if (score := scoring.silhouette(labels)) is not None:
+            scores[k] = score
         smallest = int(np.bincount(labels, minlength=k).min())
         rows.append([k, scores.get(k), smallest, *([] if classes is None else [adjusted_rand_score(classes, labels)])])
     output.show(["k", "silhouette", "smallest", *([] if classes is None else ["ARI"])], rows, len(rows))
     if not scores:
         raise ValueError("no number in the range -k gave two clusters; try another --method or --metric")
     best = max(scores, key=scores.__getitem__)
-    print(f"Best: k = {best}, by the silhouette ({args.metric}{note})")
+    print(f"Best: k = {best}, by the silhouette ({args.metric}{scoring.note})")
     return best

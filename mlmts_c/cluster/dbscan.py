@@ -14,13 +14,15 @@ from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.types import Ints
 from mlmts_c.cluster.partition import DistanceClusterer
 from mlmts_c.measures import Metric
-from mlmts_c.pairwise.distances import Distances
+from mlmts_c.pairwise.distances import ComputedDistances, Distances
 from mlmts_c.pairwise.nearest import nearest_of, no_neighbors
+from mlmts_c.pairwise.precomputed import Blocks
 
 CORE_SHARE = 0.75
 LOOSEST = 3  # times the radius at CORE_SHARE; a series that needs more to be a core is an outlier
 ALIKE = 1.25  # a radius is a group's, not an outlier's, if min_samples series have one within this factor below it
 RADII = 6
+KEPT_SERIES = 4096  # their square matrix takes 134 MB
 BYTES_PER_NEIGHBOUR = 24  # while the sparse matrix is built
 
 
@@ -31,9 +33,9 @@ class DBSCAN(DistanceClusterer):
 
     Parameters
     ----------
-    eps : the radius of a neighbourhood. Distances have no common scale, so the default comes from the data, at the cost
-        of a second pass. It starts where three quarters of the series are cores, and grows up to threefold to take in
-        looser groups, as long as no two clusters merge.
+    eps : the radius of a neighbourhood. Distances have no common scale, so the default comes from the data, which takes
+        a second pass beyond 4,096 series. It starts where three quarters of the series are cores, and grows up to
+        threefold to take in looser groups, as long as no two clusters merge.
     min_samples : how many series, itself included, must lie within `eps` of a series to make it a core of a cluster.
     metric, metric_params : a metric as in `pdist`, and a dict of its parameters. With "precomputed", X is a square or
         condensed matrix.
@@ -71,8 +73,12 @@ class DBSCAN(DistanceClusterer):
         min_samples = checks.integer("min_samples", self.min_samples, 1)
         with using_threads(self.n_jobs):
             distances = self._training_distances(X)
-            radii = _core_radii(distances, min_samples) if self.eps is None else [checks.number("eps", self.eps, 0)]
-            pairs = _pairs_within(distances, radii[-1], with_distances=len(radii) > 1)
+            if self.eps is None:
+                first, second = _two_passes(distances)
+                radii = _core_radii(first, len(distances), min_samples)
+            else:
+                radii, second = [checks.number("eps", self.eps, 0)], distances.blocks()
+            pairs = _pairs_within(second, radii[-1], with_distances=len(radii) > 1)
         self.eps_ = radii[0]
         self.labels_, cores = _clusters(pairs, len(distances), radii[0], min_samples)
         self.core_sample_indices_, first_labels = cores, self.labels_[cores]
@@ -84,20 +90,27 @@ class DBSCAN(DistanceClusterer):
         return self
 
 
-def _core_radii(distances: Distances, min_samples: int) -> list[float]:
+def _two_passes(distances: Distances) -> tuple[Blocks, Blocks]:
+    """The blocks twice over. Those of a small matrix are computed once, and kept."""
+    if len(distances) > KEPT_SERIES or not isinstance(distances, ComputedDistances):
+        return distances.blocks(), distances.blocks()
+    kept = [(rows, cols, values.copy()) for rows, cols, values in distances.blocks()]
+    return iter(kept), iter(kept)
+
+
+def _core_radii(blocks: Blocks, n: int, min_samples: int) -> list[float]:
     """Rising radii, from that at which CORE_SHARE of the series are cores to that at which all but outliers are."""
-    n = len(distances)
-    radii = np.sort(nearest_of(distances.blocks(), no_neighbors(n, min(max(min_samples, 2), n)))[0][:, -1])
+    radii = np.sort(nearest_of(blocks, no_neighbors(n, min(max(min_samples, 2), n)))[0][:, -1])
     least = np.quantile(radii, CORE_SHARE, method="inverted_cdf")
     shared = np.arange(1, n + 1) - radii.searchsorted(radii / ALIKE) >= max(min_samples, 2)
     radii = np.append(least, radii[(least < radii) & (radii <= LOOSEST * least) & shared])
     return [float(radius) for radius in np.unique(np.quantile(radii, np.linspace(0, 1, RADII), method="inverted_cdf"))]
 
 
-def _pairs_within(distances: Distances, eps: float, with_distances: bool) -> list[Any]:
+def _pairs_within(blocks: Blocks, eps: float, with_distances: bool) -> list[Any]:
     """The rows and the columns of the pairs within eps and, on request, their distances."""
     pairs, count, each = [], 0, BYTES_PER_NEIGHBOUR * (1 + with_distances)
-    for rows, cols, values in distances.blocks():
+    for rows, cols, values in blocks:
         i, j = pairs_within(values, eps, rows.start, cols.start)
         pairs.append((i, j, values[i - rows.start, j - cols.start]) if with_distances else (i, j))
         count += len(i)

@@ -122,6 +122,11 @@ def test_other_shapes(race, n, length, d, window):
     race("DTW, other shapes", case, ours, peers)
 
 
+def test_a_few_long_series_among_many_short(race):
+    X = walks(97, (40, 90), 3) + walks(3, (700, 1500), 3)
+    race("DTW, other shapes", "97 x 40-90 and 3 x 700-1500, x 3", lambda: mts.pdist(X), dtw_peers(X))
+
+
 @pytest.mark.parametrize(
     ("length", "d"), [(100, 1), (100, 3), (1000, 1), (1000, 200), (10_000, 1), (10_000, 3), (10_000, 6)]
 )

@@ -11,6 +11,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 import mlmts_c as mts
 from mlmts_c.cli.parser import CLASSIFIERS, SERIES_REGRESSORS
+from mlmts_c.measures.dtw import DTW
 from tests.cli.test_commands import is_picture, run  # noqa: F401
 
 # ruff: noqa: F811
@@ -74,6 +75,22 @@ def test_a_saved_clustering_or_detector_gives_its_own_series_their_results(comma
     run(f"{command} train.csv --ignore kind,life --scale --resample 20 -o fitted.csv --save m.mlmts")
     run("predict m.mlmts train.csv -o again.csv --plot p.png")
     assert Path("again.csv").read_text() == Path("fitted.csv").read_text() and is_picture("p.png")
+
+
+@pytest.mark.parametrize("how", ["-k 3", "-k 2:4", "-k 3 --method agglomerative", "--method dbscan"])
+def test_one_matrix_serves_the_clusters_their_silhouette_and_their_map(how, run, monkeypatch):
+    shapes, compare = [], DTW.compare
+    monkeypatch.setattr(DTW, "compare", lambda *args: (shapes.append(args[3].shape), compare(*args)))
+    out = run(f"cluster train.csv --label kind --ignore life {how} -o c.npy --plot c.png")
+    assert shapes == [(15, 15)] and is_picture("c.png")
+    X, labels = mts.read("train.csv", ignore=["kind", "life"])[0], np.load("c.npy")
+    assert f"Silhouette: {mts.silhouette_score(X[labels >= 0], labels[labels >= 0]):.4f} (dtw)" in out
+
+
+def test_very_many_series_are_scored_on_a_sample(run, monkeypatch):
+    monkeypatch.setattr("mlmts_c.cli.scanning.SCORED_SERIES", 12)
+    out = run("cluster train.csv --label kind --ignore life -k 2:4 --plot c.png")
+    assert "Best: k = 3" in out and "ARI: 1.0000" in out and out.count("on a sample of 12 series") == 2
 
 
 def test_a_model_from_python_with_several_targets(run):

@@ -76,3 +76,11 @@ def test_the_default_radius_does_not_grow_for_one_outlier(rng):
     X = rng.normal(size=(40, 400))
     X[5] *= 2
     assert np.flatnonzero(mts.DBSCAN(metric="euclidean").fit_predict(X)).tolist() == [5]
+
+
+def test_dbscan_finds_the_same_with_kept_distances_as_in_two_passes(rng, small_blocks, monkeypatch):
+    X = rng.normal(size=(33, 9)) + 4 * (np.arange(33) % 3)[:, None]
+    kept = mts.DBSCAN().fit(X)
+    monkeypatch.setattr("mlmts_c.cluster.dbscan.KEPT_SERIES", 0)
+    twice = mts.DBSCAN().fit(X)
+    assert kept.eps_ == twice.eps_ and kept.labels_.tolist() == twice.labels_.tolist() and kept.labels_.max() == 2
