@@ -235,3 +235,25 @@ def test_the_command(G, tmp_path, capsys, monkeypatch):
     assert_allclose(np.load("D.npy"), mts.pdist(mts.ChannelScaler().fit_transform(G)))
     assert main(["distance", "gaps.ts", "--missing", "keep", "-m", "qcd"])
     assert "metric 'qcd' needs every value" in (error := capsys.readouterr().err) and "--missing interpolate" in error
+
+
+@pytest.mark.parametrize("function", [mts.distance, mts.align])
+def test_a_pair_with_nan_is_told_of_keeping_it_if_its_metric_can(function):
+    x, y = np.array([1, np.nan, 3, 4]), np.array([1.0, 2, 3, 5])
+    single = {"dtype": "float32"}
+    for params, can in ({}, True), (single, True), ({"metric": "erp"}, False), (single | {"cost": "canberra"}, False):
+        with pytest.raises(mts.InputError, match="NaN") as raised:
+            function(x, y, **params)
+        assert ('missing="keep"' in str(raised.value)) == can
+
+
+def test_permutation_importance_takes_gaps_if_the_model_does(rng):
+    X, y = rng.normal(size=(20, 12, 2)), np.arange(20) % 2
+    X[:, :, 1] += 9 * y[:, None]
+    gapped = X.copy()
+    gapped[::3, 4] = np.nan
+    gapped = mts.as_collection(gapped, missing="keep")
+    table = mts.permutation_importance(mts.KNeighborsClassifier(3).fit(X, y), gapped, y, random_state=0)
+    assert table["importance"][0] == 0 and table["importance"][1] > 0.2
+    with pytest.raises(mts.InputError, match="needs every value"):
+        mts.permutation_importance(mts.KNeighborsClassifier(metric="erp").fit(X, y), gapped, y)

@@ -20,7 +20,7 @@ from mlmts_c._utils.times import as_index
 from mlmts_c._utils.types import Ints
 from mlmts_c.collection import Collection
 from mlmts_c.explain.scoring import scorer
-from mlmts_c.inputs import as_collection, as_matching
+from mlmts_c.inputs import as_collection, as_gapped, as_matching
 
 USUAL_STRETCHES = 10
 
@@ -120,9 +120,9 @@ def _series(estimator: Any, X: Any, layout: str | None) -> Collection:
     if getattr(first, "metric", None) == "precomputed":
         raise ValueError("precomputed distances have no channels or times; fit the model to the series themselves")
     if layout is None and hasattr(first, "channel_names_"):
-        series = as_matching(X, first.n_channels_, first.channel_names_)
+        series = as_matching(X, first.n_channels_, first.channel_names_, gaps=True)
     else:
-        series = as_collection(X, layout=layout)
+        series = as_gapped(X) if layout is None else as_collection(X, layout=layout)
     if len(series) < 2:
         raise ValueError("permutation importance exchanges parts between series, so it needs at least 2")
     return series

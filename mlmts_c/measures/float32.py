@@ -112,6 +112,9 @@ class InFloat32(Measure):
     def check(self, X: Collection) -> None:
         self.measure.check(X)
 
+    def refusal_of_gaps(self) -> str | None:
+        return self.measure.refusal_of_gaps()
+
     def fit(self, X: Collection) -> Self:
         self.fit_represent(X)
         return self

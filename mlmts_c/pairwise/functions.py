@@ -6,9 +6,11 @@ import math
 import os
 from typing import Any, NamedTuple
 
+from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.collection import Collection
+from mlmts_c.collection.missing import FILLS
 from mlmts_c.inputs import as_gapped, as_gapped_pair, as_matching
 from mlmts_c.measures import Measure, Metric, get_measure
 from mlmts_c.pairwise.advice import advise, warn_of_shifted_dates
@@ -55,7 +57,8 @@ def distance(
     usual = layout is None and n_jobs is None and missing == "error"
     if usual and math.isfinite(value := plain_distance(x, y, metric, params)):
         return value
-    measure, pair = get_measure(metric, **params), as_gapped_pair(x, y, layout, missing)
+    measure = get_measure(metric, **params)
+    pair = _pair(measure, x, y, layout, missing)
     if pair.row_times is not None:
         warn_of_shifted_dates(measure, [pair])
     with using_threads(n_jobs):
@@ -228,7 +231,7 @@ def align(
     measure = get_measure(metric, **params)
     if not measure.has_path:
         raise ValueError(f"metric {measure.name!r} does not align series; use an elastic metric such as 'dtw'")
-    both = measure.fit_represent(as_gapped_pair(x, y, layout, missing))
+    both = measure.fit_represent(_pair(measure, x, y, layout, missing))
     path = measure.path(both[:1], both[1:])  # first, because it refuses what cannot fit in memory
     return Alignment(_within_pair(measure, both), path)
 
@@ -243,6 +246,15 @@ def _as_queries(given: Any, X: Collection, measure: Measure) -> Collection:
             "give it as a dict by name"
         )
     return ordered
+
+
+def _pair(measure: Measure, x: Any, y: Any, layout: str | None, missing: str) -> Collection:
+    try:
+        return as_gapped_pair(x, y, layout, missing)
+    except InputError as error:
+        if missing == "error" and FILLS[0] in error.cures and measure.refusal_of_gaps() is None:
+            error.advice += (Cure("to compute with the gaps", missing="keep"),)
+        raise
 
 
 def _within_pair(measure: Measure, both: Any) -> float:
