@@ -104,12 +104,15 @@ def _columns(reader: RecordingReader, channels: list[int], span: Span) -> tuple[
     for first, block in reader.blocks(BLOCK):
         own = reader.clock.rows_at(np.arange(first, first + len(block)))
         low, high = own.searchsorted(span)
-        if low < high:
-            x = block[low:high, channels]
-            edges = np.flatnonzero(np.diff((own[low:high] - span.start) // span.width, prepend=-1))
-            extremes.append(np.stack([np.fmin.reduceat(x, edges), np.fmax.reduceat(x, edges)], axis=1))
-            rows.append(own[low + edges])
-            times.append(reader.clock.times_at(first + low + edges))
+        absent = np.isnan(block[:, 0]) & (own == reader.clock.rows_at(np.arange(first, first + len(block)) + 1))
+        if len(samples := low + np.flatnonzero(~absent[low:high])):
+            x, after_gap = block[np.ix_(samples, channels)], np.diff(samples, prepend=low - 1) > span.width
+            edges = np.flatnonzero(np.diff((own[samples] - span.start) // span.width, prepend=-1) | after_gap)
+            found = np.stack([np.fmin.reduceat(x, edges), np.fmax.reduceat(x, edges)], axis=1)
+            extremes.append(np.insert(found, np.flatnonzero(after_gap[edges]), np.nan, axis=0))  # ends the line
+            starts = samples[edges].repeat(1 + after_gap[edges])
+            rows.append(own[starts])
+            times.append(reader.clock.times_at(first + starts))
         if high < len(block):
             break
     if not extremes:

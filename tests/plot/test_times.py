@@ -4,7 +4,7 @@ import pytest
 from matplotlib import dates, pyplot
 from numpy.testing import assert_allclose
 
-from mlmts_c import Forecaster, plot
+from mlmts_c import Forecaster, cycles, plot
 from tests.dated import dated
 
 DAYS = pd.bdate_range("2024-01-01", periods=60)
@@ -91,3 +91,11 @@ def test_an_alignment_keeps_both_series_dates(X):
     ax.figure.canvas.draw()
     assert [line.get_xdata()[0] for line in ax.lines] == PLACES[[30, 30]].tolist()
     assert_allclose(np.subtract(ax.get_xlim(), ax.child_axes[0].get_xlim()), PLACES[30] - PLACES[0])
+
+
+def test_no_line_crosses_a_gap_in_the_times_of_states():
+    times = pd.date_range("2024-03-01", periods=900, freq="min")
+    wave = pd.Series(np.sin(np.arange(900) * np.pi / 20), times).drop(times[410:510])
+    x, y = plot.states(cycles.states(wave, 1, missing="keep"), wave).lines[0].get_data()
+    assert np.nanmax(np.diff(np.where(np.isnan(y), np.nan, x))) * 24 * 60 == pytest.approx(1)
+    assert np.isin(np.rint((x - x[0]) * 24 * 60), np.r_[:410, 510:900]).all()
