@@ -191,7 +191,8 @@ def discords(
     neighbor : which neighbour the distance is taken to. Neighbours do not overlap one another, so an anomaly that
         happens twice is found with 2, and one that happens up to three times with 3.
     normalize : "channels" gives each channel variance 1 over the recording, so that an unusual level, amplitude or
-        shape counts, whatever the units. "windows" z-normalises each channel of each window, so that only shapes
+        shape counts, whatever the units. The variance leaves out spikes: the samples that lie beyond the central 99.8%
+        by more than ten times its range. "windows" z-normalises each channel of each window, so that only shapes
         count, as suits a recording with a trend; flat stretches have no shape, and are then left out as in `motifs`.
         None keeps the units.
     metric, window, n_jobs, progress, read_options : as in `motifs`

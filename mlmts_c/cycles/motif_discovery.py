@@ -113,7 +113,9 @@ def motifs(
     window : the radius of DTW's Sakoe-Chiba band, in samples; by default a tenth of the length
     n_jobs, progress : as in `pdist`
     missing, layout, channels and the options for tables : how to read the recording, as in `as_collection`. By
-        default gaps are kept. "interpolate" and "previous" fill only those of up to half a window.
+        default gaps are kept. If that would spoil most windows, skips in time of up to a tenth of a window are closed
+        up with a warning, or else the recording is refused. "keep" does neither. "interpolate" and "previous" fill
+        only gaps of up to half a window.
 
     Returns
     -------
