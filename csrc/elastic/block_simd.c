@@ -40,9 +40,11 @@ int64_t *order_by_length(const mts_series *series) {
     return order;
 }
 
-/* The times below are estimates for one row of a table, in cells of one lane. */
-static double time_in_lanes(const mts_elastic *s, int64_t n, int64_t m) {
-    return LANES * (double)window_width(&s->window, n, m);
+/* The times below are estimates for one row of a table, in cells of one lane. All lanes run over the columns that
+ * are in the window of any. */
+static double time_in_lanes(const mts_elastic *s, int64_t n, int64_t shortest, int64_t longest) {
+    return LANES *
+           (double)(window_row(&s->window, n / 2, n, longest).hi - window_row(&s->window, n / 2, n, shortest).lo);
 }
 
 /* The anti-diagonal kernel takes about two and a half times as long for a cell, and as long as for 8 cells in every
@@ -57,31 +59,38 @@ static double time_alone(const mts_elastic *s, int64_t n, int64_t m) {
     return (width + TILE_SPAN + 8) * (d + 2 * LANES) / (d * (waiting ? 1.5 : 1));
 }
 
-static bool too_few_for_lanes(const mts_elastic *s, int pairs, int64_t n, int64_t m) {
-    return pairs * time_alone(s, n, m) < time_in_lanes(s, n, m);
+/* Whether the pairs that have a target are quicker one by one. */
+static bool too_few_for_lanes(const mts_elastic *s, int64_t n, const points *y, double *const *target, int count) {
+    double spare = time_in_lanes(s, n, y[0].length, y[count - 1].length);
+    for (int lane = 0; lane < count && spare > 0; lane++)
+        if (target[lane]) spare -= time_alone(s, n, y[lane].length);
+    return spare > 0;
 }
 
 /* Cut the ranks of b into the groups that take the least time, by dynamic programming from the longest series down.
  * All lanes of a group run as far as its longest series, so a few long series are best kept apart from many short. */
 static bool cut_into_groups(plan *p) {
-    int64_t count = p->b->count, shortest = mts_length(p->b, p->b_order[0]);
+    int64_t count = p->b->count;
     int64_t typical = (p->a->offsets[p->a->count] - p->a->offsets[0]) / p->a->count;
     struct {
-        double lanes, rest; /* the time of a group that ends with this rank, and of all groups from this rank on */
-        int64_t end;
+        double rest;         /* the time of all groups from this rank on */
+        int64_t length, end; /* of the series, and of the group that starts with it */
     } *ranks = malloc((count + 1) * sizeof *ranks);
     if (!ranks) return false;
-    double rows = p->triangle ? 0 : 1; /* how many a group from this rank meets, in proportion */
+    double rows = p->triangle ? 0 : 1; /* the total length of those that a group from this rank meets, in proportion */
     ranks[count].rest = 0;
     for (int64_t first = count - 1; first >= 0; first--) {
-        int64_t m = mts_length(p->b, p->b_order[first]), n = p->triangle ? mts_max(m, typical) : typical;
+        int64_t m = mts_length(p->b, p->b_order[first]), later = count - 1 - first;
+        int64_t n = !p->triangle ? typical : later ? (int64_t)(rows / (double)later) : m;
         int64_t full = mts_min(first + LANES, count);
-        ranks[first].lanes = time_in_lanes(p->settings, n, m);
+        ranks[first].length = m;
         ranks[first].rest = rows * time_alone(p->settings, n, m) + ranks[first + 1].rest;
         ranks[first].end = first + 1;
-        for (int64_t end = full; end > (shortest == p->m ? full - 1 : first); end--) {
-            double time = rows * ranks[end - 1].lanes + ranks[end].rest;
+        for (int64_t end = full; end > first + 1; end--) {
+            int64_t longest = ranks[end - 1].length;
+            double time = rows * time_in_lanes(p->settings, n, m, longest) + ranks[end].rest;
             if (time < ranks[first].rest) ranks[first].rest = time, ranks[first].end = end;
+            if (longest == m) break; /* a smaller group would be no quicker */
         }
         if (p->triangle) rows += (double)m;
     }
@@ -131,7 +140,7 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
             double *target[LANES], values[LANES];
             int wanted = destinations(p, row, first, count, target);
             points x = points_of(s, p->a, p->a_order[row], part);
-            bool alone = wanted < 2 || (wanted < count && too_few_for_lanes(s, wanted, x.length, y[count - 1].length));
+            bool alone = wanted < 2 || (wanted < LANES && too_few_for_lanes(s, x.length, y, target, count));
             if (!alone) {
                 if (!loaded) lanes_load(&space.group, y, count);
                 loaded = true;
