@@ -58,9 +58,10 @@ static inline double squared_distance(const mts_profile_job *job, int64_t channe
     return sum < SAME_SHAPE ? 0 : sum;
 }
 
-/* The pair's scores. With subsets, `ranked` (width) takes the channels' distances in ascending order. */
+/* The pair's scores. With subsets, `ranked` (width) takes the channels' distances in ascending order, and `distances`
+ * (width), unless it is NULL, in their own. */
 static inline void score_directly(const mts_profile_job *job, int64_t row, int64_t column, double *ranked,
-                                  double *scores) {
+                                  double *distances, double *scores) {
     double sum = 0;
     if (!job->subset) {
         for (int64_t c = 0; c < job->rows.width; c++) sum += squared_distance(job, c, row, column);
@@ -69,6 +70,7 @@ static inline void score_directly(const mts_profile_job *job, int64_t row, int64
     }
     for (int64_t c = 0; c < job->rows.width; c++) {
         double distance = sqrt(squared_distance(job, c, row, column));
+        if (distances) distances[c] = distance;
         int64_t at = c;
         for (; at && ranked[at - 1] > distance; at--) ranked[at] = ranked[at - 1];
         ranked[at] = distance;

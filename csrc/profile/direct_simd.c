@@ -28,13 +28,12 @@ typedef struct {
 } scoring;
 
 /* Flag the `count` nearest channels, whose distances `ranked` begins with. Of equal ones the earlier are taken. */
-static void choose(const mts_profile_job *job, int64_t row, int64_t column, const double *ranked, int64_t count,
-                   uint8_t *chosen) {
+static void choose(int64_t width, const double *distances, const double *ranked, int64_t count, uint8_t *chosen) {
     double last = key_of(ranked[count - 1]);
     int64_t tied = 0;
     for (int64_t c = 0; c < count; c++) tied += key_of(ranked[c]) == last;
-    for (int64_t c = 0; c < job->rows.width; c++) {
-        double key = key_of(sqrt(squared_distance(job, c, row, column)));
+    for (int64_t c = 0; c < width; c++) {
+        double key = key_of(distances[c]);
         chosen[c] = key < last || (key == last && tied-- > 0);
     }
 }
@@ -44,13 +43,15 @@ static mts_status score(const void *argument, int64_t task, mts_worker *worker) 
     const mts_profile_job *job = out->job;
     int64_t width = job->rows.width, each = job->sizes * job->k;
     int64_t stop = mts_min((task + 1) * WINDOWS_A_TASK, job->rows.count * each);
-    double *ranked = worker->scratch, *scores = ranked + width;
+    double *ranked = worker->scratch, *distances = ranked + width, *scores = distances + width;
+    int64_t scored_row = -1, scored_column = -1; /* subsets of several sizes often have one neighbour */
     for (int64_t at = task * WINDOWS_A_TASK; at < stop; at++) {
         int64_t row = at / each, size = at % each / job->k, column = job->of_rows.positions[at];
-        if (column >= 0) score_directly(job, row, column, ranked, scores);
+        if (column >= 0 && (row != scored_row || column != scored_column))
+            score_directly(job, scored_row = row, scored_column = column, ranked, distances, scores);
         out->scores[at] = column >= 0 ? scores[size] : INFINITY;
         job->of_rows.keys[at] = key_of(out->scores[at]);
-        if (out->chosen && column >= 0) choose(job, row, column, ranked, job->subset + size, out->chosen + at * width);
+        if (out->chosen && column >= 0) choose(width, distances, ranked, job->subset + size, out->chosen + at * width);
     }
     return MTS_OK;
 }
@@ -58,7 +59,7 @@ static mts_status score(const void *argument, int64_t task, mts_worker *worker) 
 mts_status MTS_SIMD(mts_score_neighbors)(const mts_run *run, const mts_profile_job *job, double *scores,
                                          uint8_t *chosen) {
     int64_t tasks = mts_ceil_div(job->rows.count * job->sizes * job->k, WINDOWS_A_TASK);
-    return mts_for(run, tasks, 2 * job->rows.width * sizeof(double), score, &(scoring){job, scores, chosen});
+    return mts_for(run, tasks, 3 * job->rows.width * sizeof(double), score, &(scoring){job, scores, chosen});
 }
 
 typedef struct {

@@ -27,7 +27,7 @@ static __attribute__((noinline)) double direct_key(owner o, int64_t size, int64_
     const mts_profile_job *job = o.job;
     int64_t row = o.is_row ? o.index : position - job->rows.first;
     int64_t column = o.is_row ? position - job->columns.first : o.index;
-    score_directly(job, row, column, o.scratch + job->rows.width, o.scratch);
+    score_directly(job, row, column, o.scratch + job->rows.width, NULL, o.scratch);
     return key_of(o.scratch[size]);
 }
 

@@ -1,11 +1,11 @@
-/* The running covariances of a part of a tile, advanced ROWS rows at a time through a strip of its columns. */
+/* The running covariances of a part of a tile, advanced a few rows at a time through a strip of its columns. */
 #ifndef MTS_PROFILE_SWEEP_H
 #define MTS_PROFILE_SWEEP_H
 
 #include "neighbors.h"
 #include "steps.h"
 
-#define ROWS 4
+#define ROWS 8    /* the most that advance together */
 #define VECTORS 2 /* of columns */
 #define COLUMNS (VECTORS * VEC_WIDTH)
 #define MOST_UNROLLED 4 /* channels */
@@ -16,7 +16,7 @@ typedef struct {
     int64_t start, stop;                 /* the columns of the strip */
     double *row_steps, *column_steps;    /* (window, steps_size) */
     double *row_limits;                  /* (row, size) */
-    double *group_limits;                /* (size): the largest of the ROWS rows in hand */
+    double *group_limits;                /* (size): the largest of the rows in hand */
     candidate *row_lists, *column_lists; /* (row, size, k) and (column of the strip, size, k) */
     double *covariances;                 /* (channel, diagonals) */
     int64_t diagonals;
@@ -27,6 +27,9 @@ typedef struct {
     double *direct;    /* (2, channel) */
     history *past;
 } part;
+
+/* Subsets are first ruled out for a whole group at once, so they gain from a tall one. Sums must fit the registers. */
+MTS_INLINE int group_rows(bool subsets) { return subsets ? ROWS : ROWS / 2; }
 
 /* The first column that this row is paired with. It may lie outside the part. */
 MTS_INLINE int64_t first_column(const mts_profile_job *job, int64_t row) {
@@ -165,17 +168,17 @@ static __attribute__((noinline)) void offer_near(const part *p, int64_t top, int
         offer_pairs(p, top, left, strip, near, false);
 }
 
-MTS_INLINE unsigned any_near(vec sums[ROWS][VECTORS], const double *row_limits, const vec *column_limits,
+MTS_INLINE unsigned any_near(int rows, vec sums[ROWS][VECTORS], const double *row_limits, const vec *column_limits,
                              int64_t stride) {
     unsigned near = 0;
-    MTS_EACH (r, ROWS) {
+    MTS_EACH (r, rows) {
         vec least = sums[r][0];
         MTS_EACH (v, VECTORS - 1) least = vec_min(least, sums[r][v + 1]);
         near |= bits_below(least, vec_all(row_limits[r]));
     }
     MTS_EACH (v, VECTORS) {
         vec least = sums[0][v];
-        MTS_EACH (r, ROWS - 1) least = vec_min(least, sums[r + 1][v]);
+        MTS_EACH (r, rows - 1) least = vec_min(least, sums[r + 1][v]);
         near |= bits_below(least, column_limits[v * stride]);
     }
     return near;
@@ -183,15 +186,16 @@ MTS_INLINE unsigned any_near(vec sums[ROWS][VECTORS], const double *row_limits, 
 
 /* Add one channel's part of the lower bound of the squared distances between a row and a vector of columns. */
 MTS_INLINE vec add_channel(vec sum, const double *a, const vec *b, vec covariance, bool normalize, double length) {
-    if (normalize) return vec_fma(covariance * b[SCALE], vec_all(a[ROW_SCALE]), sum);
+    if (normalize) return vec_fma(covariance, b[SCALE] * a[ROW_SCALE], sum);
     vec means = (a[FIRST] - b[FIRST]) + (a[CENTRE] - b[CENTRE]);
     return vec_fma(means * length, means, vec_fma(covariance, vec_all(-2), sum));
 }
 
-/* Advance the ROWS rows from `row` on. A row takes its covariances from the one above, shifted by a lane, so only the
+/* Advance a group of rows from `row` on. A row takes its covariances from the one above, shifted by a lane, so only the
  * first and the last touch memory. The last three arguments are constants, where that is worth a copy of the code. */
 MTS_INLINE void advance(const part *p, int64_t row, int64_t width, bool normalize, bool subsets) {
     const mts_profile_job *job = p->job;
+    const int rows = group_rows(subsets);
     int64_t size = steps_size(width), sizes = subsets ? job->sizes : 1, stride = size + sizes, diagonals = p->diagonals;
     int64_t skipped = mts_max(first_column(job, row) - p->start, 0) / COLUMNS, stop = p->stop;
     int64_t column = p->start + skipped * COLUMNS, total = width * FIELDS + TOTAL_BASE;
@@ -200,15 +204,15 @@ MTS_INLINE void advance(const part *p, int64_t row, int64_t width, bool normaliz
     vec registers[ROWS], *carried = __builtin_constant_p(width) && width == 1 ? registers : p->carried;
     vec *steps = p->strip + skipped * VECTORS * stride, *squares = p->squares;
     for (int64_t c = 0; c < width; c++)
-        MTS_EACH (r, ROWS - 1) carried[c * ROWS + r] = vec_all(covariances[c * diagonals - r - 1]);
+        MTS_EACH (r, rows - 1) carried[c * rows + r] = vec_all(covariances[c * diagonals - r - 1]);
     for (int64_t s = 0; subsets && s < sizes; s++) {
         p->group_limits[s] = row_limits[s];
-        for (int r = 1; r < ROWS; r++)
+        for (int r = 1; r < rows; r++)
             if (row_limits[r * sizes + s] > p->group_limits[s]) p->group_limits[s] = row_limits[r * sizes + s];
     }
     for (; column < stop; column += COLUMNS, covariances += COLUMNS, steps += VECTORS * stride) {
         vec sums[ROWS][VECTORS];
-        MTS_EACH (r, ROWS)
+        MTS_EACH (r, rows)
             MTS_EACH (v, VECTORS) sums[r][v] = steps[v * stride + total] + own[r * size + total];
         for (int64_t c = 0; c < width; c++) {
             vec covariance[VECTORS], b[VECTORS][FIELDS];
@@ -216,7 +220,7 @@ MTS_INLINE void advance(const part *p, int64_t row, int64_t width, bool normaliz
                 covariance[v] = vec_load(covariances + c * diagonals + v * VEC_WIDTH);
                 MTS_EACH (f, FIELDS) b[v][f] = steps[v * stride + c * FIELDS + f];
             }
-            MTS_EACH (r, ROWS) {
+            MTS_EACH (r, rows) {
                 double a[FIELDS];
                 MTS_EACH (f, FIELDS) a[f] = own[r * size + c * FIELDS + f];
                 MTS_EACH (v, VECTORS) {
@@ -225,15 +229,15 @@ MTS_INLINE void advance(const part *p, int64_t row, int64_t width, bool normaliz
                     sum = add_channel(sum, a, b[v], covariance[v], normalize, length);
                     *(subsets ? squares + (r * VECTORS + v) * width + c : sums[r] + v) = sum;
                 }
-                if (r == ROWS - 1) break;
-                vec before = carried[c * ROWS + r];
+                if (r == rows - 1) break;
+                vec before = carried[c * rows + r];
                 MTS_EACH (v, VECTORS) {
                     vec here = covariance[v];
                     covariance[v] = shifted(before, here), before = here;
                 }
-                carried[c * ROWS + r] = before;
+                carried[c * rows + r] = before;
             }
-            MTS_EACH (v, VECTORS) vec_store(covariances + c * diagonals + v * VEC_WIDTH - (ROWS - 1), covariance[v]);
+            MTS_EACH (v, VECTORS) vec_store(covariances + c * diagonals + v * VEC_WIDTH - (rows - 1), covariance[v]);
         }
         unsigned near = 0; /* a bit for each row and vector */
         if (subsets) {
@@ -242,15 +246,15 @@ MTS_INLINE void advance(const part *p, int64_t row, int64_t width, bool normaliz
                 vec few[MOST_UNROLLED], *least = __builtin_constant_p(width) ? few : p->highs;
                 for (int64_t c = 0; c < width; c++) {
                     least[c] = squares[v * width + c];
-                    MTS_EACH (r, ROWS - 1) least[c] = vec_min(least[c], squares[((r + 1) * VECTORS + v) * width + c]);
+                    MTS_EACH (r, rows - 1) least[c] = vec_min(least[c], squares[((r + 1) * VECTORS + v) * width + c]);
                 }
                 if (!subsets_near(p, width, least, p->group_limits, column_limits)) continue;
-                for (int r = 0, at = v; r < ROWS; r++, at += VECTORS)
+                for (int r = 0, at = v; r < rows; r++, at += VECTORS)
                     near |= (subsets_near(p, width, squares + at * width, row_limits + r * sizes, column_limits) != 0)
                             << at;
             }
-        } else if (__builtin_expect(any_near(sums, row_limits, steps + size, stride), 0)) {
-            MTS_EACH (at, ROWS * VECTORS) {
+        } else if (__builtin_expect(any_near(rows, sums, row_limits, steps + size, stride), 0)) {
+            MTS_EACH (at, rows * VECTORS) {
                 vec limits = vec_max(steps[at % VECTORS * stride + size], vec_all(row_limits[at / VECTORS]));
                 squares[at * width] = sums[at / VECTORS][at % VECTORS];
                 near |= (bits_below(sums[at / VECTORS][at % VECTORS], limits) != 0) << at;
@@ -259,11 +263,11 @@ MTS_INLINE void advance(const part *p, int64_t row, int64_t width, bool normaliz
         if (__builtin_expect(near, 0)) offer_near(p, row, column, steps, near);
     }
     for (int64_t c = 0; c < width; c++)
-        MTS_EACH (r, ROWS - 1) covariances[c * diagonals - r - 1] = carried[c * ROWS + r][VEC_WIDTH - 1];
+        MTS_EACH (r, rows - 1) covariances[c * diagonals - r - 1] = carried[c * rows + r][VEC_WIDTH - 1];
 }
 
 MTS_INLINE bool sweep(const part *p, mts_worker *worker, int64_t width, bool normalize, bool subsets) {
-    for (int64_t row = p->top; row < p->bottom && first_column(p->job, row) < p->stop; row += ROWS) {
+    for (int64_t row = p->top; row < p->bottom && first_column(p->job, row) < p->stop; row += group_rows(subsets)) {
         if ((row - p->top) % 256 == 0 && mts_stopping(worker)) return false;
         advance(p, row, width, normalize, subsets);
     }
