@@ -13,7 +13,7 @@ from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.times import as_texts
 from mlmts_c.cli.errors import printable
 from mlmts_c.cli.inputs import aligned, prepared
-from mlmts_c.cli.sources import read_source
+from mlmts_c.cli.sources import is_dataset, read_source
 from mlmts_c.collection import Collection
 from mlmts_c.cycles.labelled import Batch, rows_in_table
 from mlmts_c.tables.names import word_of
@@ -29,7 +29,8 @@ def load_recording(args: Namespace) -> Batch:
     A table with no id is that one series. Columns of labels are left out, since they would give the answer away. Gaps
     are kept unless --missing or --align settles them.
     """
-    args = Namespace(**vars(args) | {"missing": args.missing or (None if args.align or args.resample else "keep")})
+    if not (args.missing or args.align or is_dataset(args.input)):
+        args = Namespace(**vars(args) | {"missing": "keep"})
     read, left_out = _read(Namespace(**vars(args)))
     i = _chosen(args, read)
     X, rows = read if len(read) == 1 else read[[i]], rows_in_table(read, i)
@@ -41,7 +42,7 @@ def load_recording(args: Namespace) -> Batch:
     X, _ = prepared(args, args.input, args.split, aligned(args, X) if args.align else X, None)
     if left_out:
         print(printable(f"Left out as labels: {', '.join(map(str, left_out))}"))
-    return Batch(X, None if args.align or args.resample else rows)
+    return Batch(X, None if args.align else rows)
 
 
 def stretches(result: Any) -> dict[str, Any]:

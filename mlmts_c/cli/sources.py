@@ -20,7 +20,7 @@ DISPENSABLE = {"first": ("series",), "second": ("series", "id", "label", "ignore
 
 
 def has_split(source: str) -> bool:
-    return bool(_archive_files(source)) or (_is_dataset(source) and CATALOG[source].n_train is not None)
+    return bool(_archive_files(source)) or (is_dataset(source) and CATALOG[source].n_train is not None)
 
 
 def read_source(
@@ -28,11 +28,11 @@ def read_source(
 ) -> tuple[Collection, Any]:
     """The series and their labels. A second input, or a saved model's, comes `beside` others, with `own` options."""
     options = {name: value for name in FIELDS if (value := getattr(args, name)) is not None}
-    if _is_dataset(source):
+    if is_dataset(source):
         from mlmts_c.datasets.loading import load_dataset
 
         options = own if args.model else options
-        if options and all(_is_dataset(name) for name in (args.input, args.other) if name):
+        if options and all(is_dataset(name) for name in (args.input, args.other) if name):
             raise UsageError(f"--{next(iter(options)).replace('_', '-')} is for files, but {source} is a named dataset")
         return load_dataset(source, split)
     if not Path(source).expanduser().exists():
@@ -52,7 +52,7 @@ def read_source(
     return _read_one_of_two(args, source, options, beside, own or {})
 
 
-def _is_dataset(source: str) -> bool:
+def is_dataset(source: str) -> bool:
     """A file or folder of a dataset's name wins over the dataset."""
     return source in CATALOG and not Path(source).exists()
 

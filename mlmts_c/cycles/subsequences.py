@@ -13,7 +13,7 @@ from mlmts_c._numerics.sliding import flat_windows
 from mlmts_c._utils import checks
 from mlmts_c._utils.errors import Cure, InputError, InputWarning
 from mlmts_c._utils.types import Floats, Ints
-from mlmts_c.collection import Collection
+from mlmts_c.collection import Collection, label
 from mlmts_c.collection.missing import without_missing
 from mlmts_c.cycles.joins import Join, Rules
 from mlmts_c.cycles.periodicity import period
@@ -63,7 +63,7 @@ class Subsequences:
         if missing is None and _mostly_spoilt(whole.values, length):
             whole = _with_short_skips_closed(whole, length)
         values = _with_short_gaps_filled(whole.values, missing, length // 2) if missing in FILLS else whole.values
-        _require_windows(values, length, missing)
+        _require_windows(values, length, missing, whole.channel_names)
         if metric == "dtw":
             window = max(1, length // 10) if window is None else checks.integer("window", window)
         return cls(
@@ -199,10 +199,11 @@ def _mostly_spoilt(values: Floats, length: int) -> bool:
     return 2 * int((~windows_holding(gaps, length)).sum()) < max(1, int((~gaps).sum()) - length + 1)
 
 
-def _require_windows(values: Floats, length: int, missing: str | None) -> None:
+def _require_windows(values: Floats, length: int, missing: str | None, names: tuple[str, ...] | None) -> None:
     absent = np.isnan(values)
     if (empty := absent.all(axis=0)).any():
-        raise InputError(f"channel {int(empty.argmax())} has no value at all", Cure("to take others", channels=...))
+        channel = label("channel", int(empty.argmax()), names)
+        raise InputError(f"{channel} has no value at all", Cure("to take others", channels=...))
     gaps = absent.any(axis=1)
     usable = np.count_nonzero(~windows_holding(gaps, length))
     if not usable or (missing is None and _mostly_spoilt(values, length)):

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mlmts_c import load_dataset
 from mlmts_c._utils.errors import InputError
 from mlmts_c.cli.recordings import load_recording
 from mlmts_c.tables.options import FIELDS
@@ -62,3 +63,7 @@ def test_a_repeated_time_has_a_cure_that_keeps_the_times(frame):
     with pytest.raises(InputError) as caught:
         load()
     assert caught.value.cures[-1].options == {"duplicates": "mean"}
+
+
+def test_a_named_dataset_needs_no_option(frame):
+    np.testing.assert_array_equal(load("SyntheticData1", recording="3")[0], load_dataset("SyntheticData1")[0][3])
