@@ -1,5 +1,9 @@
+from typing import Any
+
 from mlmts_c._utils.types import Floats, Ints
 
 def find_steps(
     x: Floats, intervals: Ints, margin: int, period: int, rounding: float, logarithm: bool, allowance: float
 ) -> tuple[Ints, Floats]: ...
+def centred_windows(x: Floats, starts: Ints, points: int, step: int) -> tuple[Any, Any]: ...
+def nearest_in_blocks(queries: Any, candidates: Any) -> Any: ...

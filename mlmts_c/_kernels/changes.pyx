@@ -17,6 +17,21 @@ cdef extern from "changes/changes.h" nogil:
         double *statistics
     mts_status mts_find_steps(const mts_run *run, const mts_step_job *job)
 
+cdef extern from "changes/blocks.h" nogil:
+    ctypedef struct mts_centring_job:
+        const double *x
+        const int64_t *starts
+        int64_t count, width, points, step
+        float *windows
+        float *squares
+    ctypedef struct mts_block_job:
+        const float *queries
+        const float *candidates
+        int64_t n_queries, n_blocks, per_block, size
+        float *distances
+    mts_status mts_centre_windows(const mts_run *run, const mts_centring_job *job)
+    mts_status mts_nearest_in_blocks(const mts_run *run, const mts_block_job *job)
+
 
 def find_steps(const double[::1] x, const int64_t[:, ::1] intervals, int64_t margin, int64_t period, double rounding,
                bint logarithm, double allowance):
@@ -36,5 +51,43 @@ def find_steps(const double[::1] x, const int64_t[:, ::1] intervals, int64_t mar
     cdef mts_run run = current_run()
     with nogil:
         status = mts_find_steps(&run, &job)
+    check(status)
+    return result
+
+
+def centred_windows(const double[:, ::1] x, const int64_t[::1] starts, int64_t points, int64_t step):
+    """(window, channel, point) means of `step` samples, less their own mean; and their sums of squares."""
+    cdef int64_t i, count = starts.shape[0], width = x.shape[1]
+    if min(count, width, points, step) < 1:
+        raise ValueError("there must be a window, a channel, a point and a step")
+    for i in range(count):
+        if not 0 <= starts[i] <= x.shape[0] - points * step:
+            raise ValueError("a window lies outside the series")
+    result = np.empty((count, width, points), np.float32), np.empty((count, width), np.float32)
+    cdef float[:, :, ::1] windows = result[0]
+    cdef float[:, ::1] squares = result[1]
+    cdef mts_centring_job job = mts_centring_job(
+        &x[0, 0], &starts[0], count, width, points, step, &windows[0, 0, 0], &squares[0, 0]
+    )
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_centre_windows(&run, &job)
+    check(status)
+    return result
+
+
+def nearest_in_blocks(const float[:, ::1] queries, const float[:, :, ::1] candidates):
+    """(query, block): the squared distance from the nearest of the (block, candidate, value) candidates."""
+    cdef int64_t count = queries.shape[0], size = queries.shape[1], n_blocks = candidates.shape[0]
+    if candidates.shape[2] != size or min(count, size, n_blocks, candidates.shape[1]) < 1:
+        raise ValueError("the shapes of the queries and of the candidates do not agree")
+    result = np.empty((count, n_blocks), np.float32)
+    cdef float[:, ::1] distances = result
+    cdef mts_block_job job = mts_block_job(
+        &queries[0, 0], &candidates[0, 0, 0], count, n_blocks, candidates.shape[1], size, &distances[0, 0]
+    )
+    cdef mts_run run = current_run()
+    with nogil:
+        status = mts_nearest_in_blocks(&run, &job)
     check(status)
     return result

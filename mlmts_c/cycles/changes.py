@@ -15,9 +15,10 @@ from mlmts_c._utils.progress import Progress
 from mlmts_c._utils.threads import using_threads
 from mlmts_c._utils.times import as_index
 from mlmts_c._utils.types import Floats, Ints
-from mlmts_c.cycles.clasp import WINDOW, fluss
 from mlmts_c.cycles.evidence import ALL_CHANNELS, Change, joint
+from mlmts_c.cycles.fluss import WINDOW, fluss
 from mlmts_c.cycles.segmentation import SHORTEST, Segmenter, period_of, usual_period
+from mlmts_c.cycles.shapes import FEWEST_GIVEN_WINDOWS
 from mlmts_c.cycles.whole import Recording, read_whole
 
 MOST_VALUES = 10**8  # samples times channels
@@ -85,15 +86,16 @@ def change_points(
 ) -> ChangePoints:
     """Find where a recording changes its shape, its level or its spread, and how often it does.
 
-    A change of shape is placed by ClaSP (Ermshaus, Schäfer and Leser 2023): it is the split at which the nearest
-    neighbour of each z-normalised window tells best, by ROC AUC, on which side the window lies. It is significant if
-    far fewer windows have a neighbour across the split than chance allows, also at the lags that the neighbours have.
+    A change of shape is found as in ClaSP (Ermshaus, Schäfer and Leser 2023), as the split that leaves the windows on
+    the same side as their nearest neighbours, but it is scored differently. The recording is cut into up to 64 blocks,
+    and windows of several lengths link each block to the three that hold their nearest neighbours. A change is
+    significant if far fewer links cross it than chance allows, also among links of equal lag, so that drift is none.
     A change of level or spread is a step in a channel's values, or in their deviations from the moving mean. Its
     likelihood ratio test allows for autocorrelation, spikes and a linear trend.
 
     Each channel is tested alone, and the shape of all together, so units and channels of noise do not matter. The tests
-    run on each segment, and then on ever shorter parts of it, with critical values that rise with their number. Nothing
-    is random, and the result is the same on any number of threads.
+    run on each segment, and then on ever shorter parts of it, with critical values that rise with their number. The
+    result is the same in every run and on any number of threads.
 
     Time grows about as the samples times the channels, of which there may be 100 million. The recording is read into
     memory, and the peak is about 64 bytes for each value and 64 more for each sample.
@@ -101,13 +103,13 @@ def change_points(
     Parameters
     ----------
     recording : (time, channel) or (time,), in any form that `split` takes
-    n_change_points : how many to return; by default, all that are significant. Fewer are the strongest. Any beyond
-        them are ranked by their score and the length of their shorter segment.
+    n_change_points : how many to return; by default, all that are significant. Otherwise they are picked one by
+        one: the significant first, and among those by their score times the length of their shorter segment.
     method : "clasp", as above, or "fluss" (Gharghabi et al. 2017), a baseline that takes the lowest points of the
         corrected arc curve of all channels together. It sees only shapes, needs `n_change_points`, misses states that
         come back, and takes time quadratic in the samples.
-    length : the samples in a window. By default ClaSP tries about 20, 40, 80 and so on, and FLUSS takes the period.
-        ClaSP averages a window of more than 20 samples down to 20.
+    length : the samples in a window. By default "clasp" tries 8, 16, 32 and so on, and FLUSS takes the period.
+        "clasp" averages a longer window down to about 16 values.
     min_length : the fewest samples in a segment, at least 8. By default it is 24, or three periods in a channel that
         repeats itself eight times or more; for FLUSS, five windows. Give it to find changes that come at a steady pace.
     n_jobs, progress : as in `mlmts_c.pdist`
@@ -159,8 +161,9 @@ def segmenter_of(whole: Recording, length: int | None = None, min_length: int | 
         min_length = checks.integer("min_length", min_length, LEAST_MIN_LENGTH)
     if length is not None:
         length = checks.integer("length", length, 4)
-        if 12 * length > n:
-            raise InputError(f"is {length:,}, but the recording's {n:,} samples must hold 12 windows", option="length")
+        if FEWEST_GIVEN_WINDOWS * length > n:
+            cause = f"is {length:,}, but the recording's {n:,} samples must hold {FEWEST_GIVEN_WINDOWS} windows"
+            raise InputError(cause, option="length")
     shorter = Cure("to take fewer channels", channels=...), "average the samples down or take a part of the recording"
     if n * width > MOST_VALUES:
         raise InputError(
@@ -178,7 +181,7 @@ def segmenter_of(whole: Recording, length: int | None = None, min_length: int | 
 
 
 def changes_of(segmenter: Segmenter, count: int | None, progress: bool | None) -> list[Change]:
-    """The significant changes, or the `count` strongest."""
+    """The significant changes, or the `count` main ones."""
     with closing(Progress(segmenter.n, "change points", progress, unit="sample")) as bar:
         found = segmenter.significant(bar.advance)
     return found if count is None else enough(segmenter.exactly(count, found), count)

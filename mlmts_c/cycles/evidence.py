@@ -22,7 +22,7 @@ class Change(NamedTuple):
     start: int  # of the interval that was tested
     stop: int
     precision: int = 1  # about how many samples the position may be off
-    coarsened: bool = False  # whether the interval was too long for the shortest windows
+    around: tuple[int, int] = (0, 0)  # for a shape, the part of the interval that holds only this change
 
     def is_near(self, other: Change) -> bool:
         return abs(other.position - self.position) <= 2 * self.precision

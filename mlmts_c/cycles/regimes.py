@@ -7,6 +7,7 @@ the aspects that change at some change point count, so channels of noise or drif
 from __future__ import annotations
 
 from itertools import count as counting
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,8 @@ from mlmts_c._utils.errors import Cure
 from mlmts_c._utils.labels import by_first_appearance
 from mlmts_c._utils.memory import require_memory
 from mlmts_c._utils.types import Floats, Ints
-from mlmts_c.cycles.clasp import coarsened, nearest_windows, scales
 from mlmts_c.cycles.evidence import ALL_CHANNELS, Change, Track, joint
+from mlmts_c.cycles.links import count_links, lags_between, windows_between
 from mlmts_c.cycles.segmentation import Segmenter, period_of, usual_period
 from mlmts_c.cycles.steps import FAINTEST, deviations, without_spikes
 from mlmts_c.measures.paa import paa
@@ -26,8 +27,9 @@ from mlmts_c.measures.paa import paa
 PIECES = 8  # of a segment, whose means show how well its own is known
 STANDARD_ERRORS = 3  # a difference in level or spread counts beyond these
 LEAST_SPREAD_ERROR = 0.03  # of the logarithm
-EXCERPT, FEWEST_WINDOWS = 800, 6  # of each segment, at each scale
+EXCERPT, FEWEST_WINDOWS = 64, 6  # windows end to end, of each segment
 CHANCE = 0.3  # over the root of their number: how far chance lowers the overlap of two segments' links
+LINKS_ALIKE = 6  # the links of windows that overlap, which count as one
 KEPT, ADDED = 12, 8  # segments whose shapes are compared at once
 SAME_STATE = 0.5  # of the lower quartile of the distances across a change point
 
@@ -108,13 +110,15 @@ def _shape_distances(parts: list[Track], length: int | None) -> Floats:
 def _separation(segments: list[Floats], length: int | None) -> Floats:
     """Twice the Bhattacharyya distance between the shares of each segment's neighbours that lie in each segment."""
     count, distances = len(segments), np.zeros((len(segments),) * 2)
-    for step, window in scales(np.median([len(x) for x in segments]) / FEWEST_WINDOWS, length):
-        size = round(EXCERPT * step)
-        excerpts = [coarsened(x[max(0, len(x) - size) // 2 :][:size], step) for x in segments]
-        neighbours, _ = nearest_windows(np.concatenate(excerpts), window)
-        owner = np.repeat(np.arange(count), [len(x) for x in excerpts])[window // 2 :][: len(neighbours)]
-        counts = np.bincount((owner[:, None] * count + owner[neighbours]).ravel(), minlength=count**2)
-        links = counts.reshape(count, count) / (2 * window)  # windows that overlap have much the same neighbours
+    for window in windows_between(0, np.median([len(x) for x in segments]) / FEWEST_WINDOWS, length):
+        size, gap = EXCERPT * window.length, window.length
+        excerpts = [x[max(0, len(x) - size) // 2 :][:size] for x in segments]
+        ends = np.cumsum([0, *map(len, excerpts)])
+        cuts = [np.linspace(a, b, 1 + min(PIECES, (b - a) // gap), dtype=np.int64) for a, b in pairwise(ends)]
+        bounds = np.concatenate([np.column_stack([own[:-1], own[1:]]) for own in cuts])
+        owners = np.eye(count).repeat([len(own) - 1 for own in cuts], axis=0)
+        overlapping = lags_between(len(bounds)) <= 1
+        links = owners.T @ count_links(np.concatenate(excerpts), window, bounds, overlapping) @ owners / LINKS_ALIKE
         links += links.T
         totals = np.maximum(links.sum(axis=1, keepdims=True), 1e-9)
         roots = np.sqrt(links / totals)

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mlmts_c._utils.types import Floats, Ints
-from mlmts_c.cycles.clasp import ShapeTest
-from mlmts_c.cycles.evidence import Change, Track, joint, tracks_of
+from mlmts_c.cycles.evidence import ALL_CHANNELS, Change, Track, joint, tracks_of
 from mlmts_c.cycles.periodicity import own_period
+from mlmts_c.cycles.shapes import SHORTEST_PART, ShapeTest
 from mlmts_c.cycles.steps import StepTest, deviations
 
 SHORTEST = 24  # samples in a segment
@@ -30,11 +30,20 @@ class _Tests(NamedTuple):
     """Those of one segment."""
 
     steps: dict[int, StepTest]
-    shapes: list[ShapeTest]
+    shapes: dict[int, ShapeTest]
 
-    def changes(self, intervals: Ints, least: float) -> list[Change]:
-        tests: list[StepTest | ShapeTest] = [*self.steps.values(), *self.shapes]
+    def changes(self, intervals: Ints, least: float, depth: int = 0) -> list[Change]:
+        """`depth` is how often the segment was halved. Shapes cost more than steps, and are tested at fewer depths."""
+        shapes = list(self.shapes.values())
+        if depth and (np.ptp(intervals[0]) < SHORTEST_PART or (depth > 1 and depth % 2)):
+            shapes = []
+        elif depth == 1:
+            shapes = shapes[-1:]  # that of all channels together
+        tests: list[StepTest | ShapeTest] = [*self.steps.values(), *shapes]
         return [change for test in tests for change in test.changes(intervals, least)]
+
+    def placed(self, change: Change) -> Change:
+        return self.shapes[change.channel].placed(change) if change.kind == "shape" else change
 
     def confirmed(self, changes: Iterable[Change]) -> list[Change]:
         return [c for c in changes if c.score > 1 and (c.kind == "shape" or self.steps[c.channel].stands_out(c))]
@@ -71,20 +80,30 @@ class Segmenter:
                 i = max(i - 1, 0)
         return found
 
-    def exactly(self, count: int, found: list[Change]) -> list[Change]:
-        """`found` without its weakest changes or with the next best; fewer than `count` if no segment can be split."""
-        found = list(found)
-        while len(found) > count:
-            del found[i := min(range(len(found)), key=lambda i: found[i].score)]
-            for j in range(max(i - 1, 0), min(i + 1, len(found))):
-                found[j] = self._between_neighbours(found, j) or found[j]
+    def exactly(self, count: int, significant: list[Change]) -> list[Change]:
+        """`count` changes, or fewer if no segment can be split. Each is the best split of those before it.
+
+        If too many are significant the search starts afresh, since the main changes show best in the widest intervals.
+        """
+        found, spare = (list(significant), []) if len(significant) <= count else ([], significant)
         while len(found) < count:
             segments = pairwise([0, *(change.position for change in found), self.n])
-            proposed = [(c, *ends) for ends in segments for c in self._whole(*ends) + self.near_misses.get(ends, [])]
+            proposed = [(change, *ends) for ends in segments for change in self._proposals(*ends, spare)]
             if not proposed:
                 break
-            found = _in_order([*found, max(proposed, key=lambda item: _promise(*item))[0]])
+            change, start, stop = max(proposed, key=lambda item: _promise(*item))
+            found = _in_order([*found, change if change in spare else self._tests(start, stop).placed(change)])
+        if len(significant) != count:
+            for i in range(len(found)):
+                found[i] = self._between_neighbours(found, i) or found[i]
         return found
+
+    def _proposals(self, start: int, stop: int, spare: list[Change]) -> list[Change]:
+        proposed = self._whole(start, stop) + self.near_misses.get((start, stop), [])
+        if any(change.score > 1 for change in proposed):
+            return proposed
+        margin = self._margin(0)
+        return proposed + [change for change in spare if start + margin <= change.position <= stop - margin]
 
     def aspects(self, found: list[Change]) -> set[tuple[str, int]]:
         """The kind and the channel of everything that changes at any of these points."""
@@ -98,8 +117,8 @@ class Segmenter:
         """The significant changes of the widest intervals that have any."""
         tests, missed, has_steps = self._tests(start, stop), [], False
         margin = min((test.margin for test in tests.steps.values()), default=self.n)
-        for intervals in _layers(start, stop, 3 * margin):
-            proposed = self._whole(start, stop) if len(intervals) == 1 else tests.changes(intervals, NEAR_MISS)
+        for depth, intervals in enumerate(_layers(start, stop, 3 * margin)):
+            proposed = tests.changes(intervals, NEAR_MISS, depth) if depth else self._whole(start, stop)
             picked: list[Change] = []
             changes = [change for change in proposed if change.score > 1]
             while changes:
@@ -107,7 +126,7 @@ class Segmenter:
                 if self.tests_shapes and not tests.confirmed([best]):
                     changes, has_steps = [change for change in changes if change.kind == "shape"], True
                     continue
-                picked.append(best)
+                picked.append(tests.placed(best))
                 changes = [change for change in changes if change.stop <= best.start or change.start >= best.stop]
             if picked:
                 return _in_order(picked)
@@ -139,20 +158,17 @@ class Segmenter:
         changes = tests.confirmed(self._whole(start, stop)) or tests.confirmed(within(found[i].start, found[i].stop))
         if not changes:
             return None
-        best = _best(changes)
-        while best.coarsened:  # a long interval shows only long windows; a shorter one may place the change better
-            reach = (best.stop - best.start) // 8
-            closer = within(best.position - reach, best.position + reach)
-            closer = [change for change in closer if change.precision < best.precision and best.is_near(change)]
-            if not closer:
-                break
-            best = _best(closer)._replace(score=best.score)
+        best = tests.placed(_best(changes))
+        if best.kind == "shape":  # windows keep some of their scale, so they also see a change of amplitude
+            for change in changes:
+                if change.kind == "spread" and best.is_near(change) and tests.steps[change.channel].rescales(change):
+                    return best._replace(kind="spread", channel=change.channel)
         return best
 
     def _tests(self, start: int, stop: int) -> _Tests:
         if self.latest and self.latest[0] == (start, stop):
             return self.latest[1]
-        tests, size = _Tests({}, []), self.n * len(self.tracks)
+        tests, size = _Tests({}, {}), self.n * len(self.tracks)
         tracks = [track.between(start, stop) for track in self.tracks]
         tracks = [track for track in tracks if len(track.samples) >= 2 * self._margin(0)]
         periods = []
@@ -163,10 +179,12 @@ class Segmenter:
             periods.append(slow)
             tests.steps[track.channel] = StepTest(track, period, self._margin(period), size)
             if self.tests_shapes:
-                tests.shapes.append(ShapeTest(track, slow, self._margin(slow), size, self.length))
+                tests.shapes[track.channel] = ShapeTest(
+                    track, self._margin(slow), (stop - start) * len(tracks), self.length
+                )
         if len(tests.shapes) > 1:
-            period = usual_period(periods)
-            tests.shapes.append(ShapeTest(joint(tracks), period, self._margin(period), self.n, self.length))
+            margin = self._margin(usual_period(periods))
+            tests.shapes[ALL_CHANNELS] = ShapeTest(joint(tracks), margin, stop - start, self.length)
         self.latest = (start, stop), tests
         return tests
 
@@ -176,14 +194,20 @@ class Segmenter:
 
 def period_of(track: Track) -> int:
     """That of the channel's values or else of its spread, as when it shakes once a cycle; 0 if it has none."""
-    return own_period(track.values, FEWEST_CYCLES) or own_period(deviations(track.values, 0, 0), FEWEST_CYCLES)
+    return own_period(track.values, FEWEST_CYCLES) or _period_of_spread(track)
+
+
+def _period_of_spread(track: Track) -> int:
+    return own_period(deviations(track.values, 0, 0), FEWEST_CYCLES)
 
 
 def _periods(track: Track) -> tuple[int, int]:
     """For steps and for shapes. A few slow cycles are no changes of shape, but a few turns of level are changes."""
     slow = own_period(track.values, CYCLES_IN_SEGMENT)
-    period = slow if 0 < slow * FEWEST_CYCLES <= len(track.values) else period_of(track)
-    return period, slow or period
+    if not slow:
+        return (period := _period_of_spread(track)), period
+    period = slow if slow * FEWEST_CYCLES <= len(track.values) else period_of(track)
+    return period, slow
 
 
 def usual_period(periods: Iterable[int]) -> int:

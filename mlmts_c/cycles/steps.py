@@ -12,6 +12,7 @@ from mlmts_c.cycles.evidence import Change, Track, critical_value
 CRITICAL = 24.0
 AGAINST_A_LINE = 6.0  # the least statistic of a step against a straight line
 STANDS_OUT = 2.5  # times the size that nine in ten of a segment's other steps stay below
+RESCALED = 1.25  # the ratio of two standard deviations
 SPIKE_BLOCK, SPIKE_SAMPLES = 32, 2
 DEVIATION_WINDOW = 9
 FAINTEST = 1e-9  # of the channel's usual deviation: anything less is rounding
@@ -63,11 +64,19 @@ class StepTest:
                 found.append(Change(float(scores[i]), *where, start, stop, precision))
         return found
 
+    def rescales(self, change: Change) -> bool:
+        """Whether the standard deviation changes too. A new frequency alters only that from the moving mean."""
+        start, at, stop = self.track.samples.searchsorted([change.start, change.position, change.stop])
+        smaller, larger = sorted([self.levels[start:at].std(), self.levels[at:stop].std()])
+        return bool(larger > RESCALED * smaller)
+
     def stands_out(self, change: Change) -> bool:
         """Whether the step is well beyond those that the rest of the segment makes over as many samples."""
         x = self.levels if change.kind == "level" else self.spreads
         start, at, stop = self.track.samples.searchsorted([change.start, change.position, change.stop])
         reach = min(at - start, stop - at)
+        if change.kind == "level" and self._is_drift_in_a_gap(at, reach):
+            return False
         sums = np.append(0, np.cumsum(x - x[0] if change.kind == "level" else x))
         means = sums[reach:] - sums[:-reach]
         if change.kind == "spread":
@@ -78,3 +87,17 @@ class StepTest:
             return True
         trend = np.median(others)
         return bool(abs(jumps[at - reach] - trend) > STANDS_OUT * np.quantile(np.abs(others - trend), 0.9))
+
+    def _is_drift_in_a_gap(self, at: int, reach: int) -> bool:
+        """Whether the step is at a gap, and the level moves nearly as far over as much time elsewhere."""
+        near = min(reach, self.margin) // 2
+        gap = int(self.track.samples[at + near] - self.track.samples[at - near]) - 2 * near
+        if not gap or gap <= 2 * near * np.median(np.diff(self.track.samples)):
+            return False
+        size = max(min(gap, reach) // 4, near)
+        before, after = (moving_mean(side, size) for side in (self.levels[:at], self.levels[at:]))
+        lag = min(gap + size, max(len(before), len(after)) // 2)
+        moves = np.concatenate([side[lag:] - side[:-lag] for side in (before, after)])
+        jump = self.levels[at : at + size].mean() - self.levels[at - size : at].mean()
+        trend, times = np.median(moves), (gap + size) / lag
+        return bool(abs(jump - times * trend) < STANDS_OUT * np.sqrt(times) * np.quantile(np.abs(moves - trend), 0.9))

@@ -18,7 +18,7 @@ PAGES = {"Accuracy": "metrics.md", "FastDTW": "warping.md"}  # all other tables 
 PAGES["Accuracy with gaps"] = "metrics.md"
 PAGES |= dict.fromkeys(["UEA accuracy", "UCR accuracy", "Ensemble cost"], "classification.md")
 PAGES |= dict.fromkeys(["Forecast accuracy", "Forecast coverage"], "forecasting.md")
-PAGES |= dict.fromkeys(["Change point accuracy", "Change points on SKAB"], "change-points.md")
+PAGES |= dict.fromkeys(["Change point accuracy", "Change points on SKAB", "False changes"], "change-points.md")
 PAGES["Anomaly trial"] = "motifs.md"
 ROWS = defaultdict(list)
 

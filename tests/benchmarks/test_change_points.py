@@ -1,6 +1,7 @@
-"""Change points beside aeon's ClaSP on joined recordings, and beside stumpy's FLUSS on SKAB.
+"""Change points beside aeon's ClaSP on joined recordings and TSSB, and beside stumpy's FLUSS on SKAB.
 
-MLMTS_DATA holds the sets, as for test_ensemble.py, and MLMTS_SKAB names a clone of github.com/waico/SKAB.
+MLMTS_DATA holds the sets, as for test_ensemble.py. MLMTS_SKAB names a clone of github.com/waico/SKAB, and MLMTS_TSSB
+one of github.com/ermshaua/time-series-segmentation-benchmark. MLMTS_PEER_CACHE may name a folder for aeon's answers.
 
 pytest tests/benchmarks/test_change_points.py --write-docs
 """
@@ -12,57 +13,90 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from aeon.segmentation import ClaSPSegmenter, find_dominant_window_sizes
+from aeon.segmentation import ClaSPSegmenter
+from scipy.signal import lfilter
 
 from mlmts_c.cycles import change_points
-from tests.benchmarks.joined import DATA, HELD_OUT, UCR, classes_of, covering, f1, joined, matched
+from tests.benchmarks import joined
+from tests.benchmarks.joined import aeon_clasp, covering, f1, matched
 from tests.cycles import machine
 
 SKAB_MARGIN, SKAB_WINDOW = 60, 20  # samples, of about a second each
 
 
-def recordings(names, counts):
-    if not (DATA / "UCR").is_dir():
+def recordings(names):
+    if not (joined.DATA / "UCR").is_dir():
         pytest.skip("MLMTS_DATA has no UCR sets")
-    for name in names:
-        classes, rng = classes_of(name), np.random.default_rng(0)
-        yield from (joined(classes, count, rng) for count in counts)
-
-
-def aeon_clasp(x, window, count):
-    found = ClaSPSegmenter(window, count).fit_predict(np.ascontiguousarray(x))
-    return [] if found is None else found
+    return joined.joined_recordings(names, joined.TEST)
 
 
 def ours(x, *count, **options):
     return change_points(x, *count, n_jobs=1, **options).positions
 
 
+def common_methods(x, count):
+    return {
+        ("mlmts", "nothing"): ours(x),
+        ("mlmts", "the number"): ours(x, count),
+        ("Equal segments", "the number"): np.arange(1, count + 1) * len(x) // (count + 1),
+    }
+
+
+def report_scores(report, source, scores):
+    for (method, given), values in scores.items():
+        means = dict(zip(["Covering", "F1"], (f"{mean:.2f}" for mean in np.mean(values, axis=0)), strict=True))
+        row = {"Recordings": f"{len(values)} from {source}", "Method": method, "Is told": given}
+        report("Change point accuracy", row | means)
+    assert np.mean(scores["mlmts", "nothing"], axis=0)[1] > np.mean(scores["Equal segments", "the number"], axis=0)[1]
+
+
 @pytest.mark.parametrize("archive", ["UCR", "UEA"])
 def test_accuracy_on_joined_recordings(report, archive):
-    names, scores = [name for name in HELD_OUT if (name in UCR) == (archive == "UCR")], defaultdict(list)
-    for x, true, _, length in recordings(names, (2, 3, 4)):
-        count, first = len(true), x[:, 0]
-        by_channel = [aeon_clasp(channel, max(length // 2, 4), count) for channel in x.T]
-        found = {
-            ("mlmts", "nothing"): ours(x),
-            ("mlmts", "the number"): ours(x, count),
-            ("mlmts, FLUSS", "the number"): ours(x, count, method="fluss", min_length=3 * length),
-            ("aeon", "the number"): aeon_clasp(first, find_dominant_window_sizes(first), count),
-            ("aeon", "the number and the period"): by_channel[0],
-        }
+    names, scores = getattr(joined, archive), defaultdict(list)
+    for x, true, length in recordings(names):
+        count, channels = len(true), np.ascontiguousarray(x.T)
+        by_channel = [aeon_clasp(channel, max(length // 2, 4), count) for channel in channels]
+        found = common_methods(x, count)
+        found["aeon", "the number"] = aeon_clasp(channels[0], None, count)
+        found["aeon", "the number and the period"] = by_channel[0]
         if archive == "UEA":
             best = max(by_channel, key=lambda points: covering(true, points, len(x)))
             found["aeon", "the number, the period and the best channel"] = best
-            found["mlmts, first channel", "the number"] = ours(first, count)
-        found["Equal segments", "the number"] = np.arange(1, count + 1) * len(x) // (count + 1)
+            found["mlmts, first channel", "the number"] = ours(channels[0], count)
         for method, points in found.items():
             scores[method].append([covering(true, points, len(x)), f1(true, points, length)])
-    for (method, given), values in scores.items():
-        means = dict(zip(["Covering", "F1"], (f"{mean:.2f}" for mean in np.mean(values, axis=0)), strict=True))
-        row = {"Recordings": f"{len(values)} from {len(names)} {archive} sets", "Method": method, "Is told": given}
-        report("Change point accuracy", row | means)
-    assert np.mean(scores["mlmts", "nothing"], axis=0)[1] > np.mean(scores["Equal segments", "the number"], axis=0)[1]
+    report_scores(report, f"{len(names)} {archive} sets", scores)
+
+
+def test_accuracy_on_tssb(report):
+    if not joined.TSSB.is_dir():
+        pytest.skip("MLMTS_TSSB names no clone of the benchmark")
+    scores = defaultdict(list)
+    for x, true, window in joined.tssb_recordings(joined.TEST):
+        found = common_methods(x, len(true))
+        found["aeon", "the number and the window"] = aeon_clasp(np.ascontiguousarray(x[:, 0]), window, len(true))
+        for method, points in found.items():
+            scores[method].append([covering(true, points, len(x)), f1(true, points, len(x) // 100)])
+    report_scores(report, "TSSB", scores)
+
+
+STATIONARY = {
+    "White noise": lambda rng, n: rng.normal(size=n),
+    "Heavy tails (t with 2 degrees of freedom)": lambda rng, n: rng.standard_t(2, n),
+    "Rare events (Poisson, 0.05)": lambda rng, n: rng.poisson(0.05, n),
+    "AR(1), 0.9": lambda rng, n: lfilter([1], [1, -0.9], rng.normal(size=n + 500))[500:],
+    "AR(2), 1.6 and -0.9": lambda rng, n: lfilter([1], [1, -1.6, 0.9], rng.normal(size=n + 500))[500:],
+    "Random walk": lambda rng, n: rng.normal(size=n).cumsum(),
+    "Noisy sine": lambda rng, n: np.sin(np.arange(n) / rng.uniform(2, 10)) + 0.3 * rng.normal(size=n),
+}
+
+
+def test_false_changes(report):
+    rng, lengths = np.random.default_rng(20), np.geomspace(300, 6000, 150).astype(int)
+    counts = {name: sum(len(ours(make(rng, n))) > 0 for n in lengths) for name, make in STATIONARY.items()}
+    for name, count in counts.items():
+        report("False changes", {"Process": name, "Recordings with a false change": f"{count} of {len(lengths)}"})
+    assert sum(counts.values()) < 0.01 * len(lengths) * len(counts)
 
 
 def test_accuracy_on_skab(report):
@@ -98,7 +132,7 @@ def test_accuracy_on_skab(report):
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("name", ["CBF", "UWaveGestureLibrary"])
 def test_speed(race, name, threads):
-    [(x, true, _, length)] = recordings([name], [4])
+    *_, (x, true, length) = recordings([name])
     segmenter, channels = ClaSPSegmenter(length // 2, len(true), n_jobs=threads), np.ascontiguousarray(x.T)
     race(
         "Change points",
@@ -110,5 +144,5 @@ def test_speed(race, name, threads):
 
 
 def test_speed_on_a_long_recording(race):
-    x = machine.recording(200_000, np.random.default_rng(0))[0]
-    race("Change points", "a simulated machine, 200,000 x 3", lambda: change_points(x, n_jobs=1), {})
+    x = machine.recording(100_000, np.random.default_rng(0))[0]
+    race("Change points", "a simulated machine, 100,000 x 3", lambda: change_points(x, n_jobs=1), {})

@@ -2,17 +2,46 @@
 
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
+from scipy.spatial.distance import cdist
 
-from mlmts_c._kernels.changes import find_steps
-from mlmts_c.cycles.clasp import corrected_arc_curve, crossing_statistics, score_profile
+from mlmts_c._kernels.changes import centred_windows, find_steps, nearest_in_blocks
+from mlmts_c.cycles.fluss import corrected_arc_curve
+from mlmts_c.cycles.links import Graph, Window, graph_of, lags_between, scan, spread_over, statistics
 
 
-@pytest.mark.parametrize("k", [1, 3])
-def test_the_score_is_the_roc_auc_of_the_neighbours_vote(rng, k):
-    neighbours, own = rng.integers(40, size=(40, k)), np.arange(40)
-    expected = [roc_auc_score(own >= split, (neighbours >= split).mean(axis=1) > 0.5) for split in range(1, 40)]
-    np.testing.assert_allclose(score_profile(neighbours), expected, rtol=1e-12)
+@pytest.mark.parametrize(("width", "points", "step"), [(1, 8, 1), (3, 16, 5)])
+def test_centred_windows(rng, width, points, step):
+    x, starts = 1e9 + rng.normal(size=(300, width)), rng.integers(301 - points * step, size=700)
+    means = np.array([(x[i : i + points * step] - 1e9).T.reshape(width, points, step).mean(axis=2) for i in starts])
+    expected = means - means.mean(axis=2, keepdims=True)
+    values, squares = centred_windows(x, starts, points, step)
+    np.testing.assert_allclose(values, expected, rtol=1e-6, atol=1e-12)  # they are float32
+    np.testing.assert_allclose(squares, np.square(expected).sum(axis=2), rtol=1e-6)
+    with pytest.raises(ValueError, match="outside"):
+        centred_windows(x, np.array([301 - points * step]), points, step)
+
+
+@pytest.mark.parametrize(("count", "blocks", "each", "size"), [(1, 1, 1, 1), (131, 7, 5, 19), (64, 2, 40, 8)])
+def test_the_nearest_in_each_block(rng, count, blocks, each, size):
+    queries, candidates = rng.random((count, size), np.float32), rng.random((blocks, each, size), np.float32)
+    expected = np.column_stack([cdist(queries, block, "sqeuclidean").min(axis=1) for block in candidates])
+    np.testing.assert_allclose(nearest_in_blocks(queries, candidates), expected, atol=1e-6 * size)  # of the norms
+    with pytest.raises(ValueError, match="do not agree"):
+        nearest_in_blocks(queries, np.zeros((1, 1, size + 1), np.float32))
+
+
+def test_samples_are_spread_over_their_own_stretches():
+    assert spread_over([[0, 4], [10, 14]], 4).tolist() == [[0, 1, 2, 3], [10, 11, 12, 13]]
+    assert (spread_over([[0, 800], [800, 1600]], 8) // 100).ravel().tolist() == list(range(16))
+
+
+def test_the_scan_sums_the_excess_within_each_run_of_blocks(rng):
+    excess = graph_of(rng.normal(size=600), Window.of(16), 20).excess
+    np.testing.assert_array_equal(excess[lags_between(20) <= 1], 0)
+    for start, stop in (0, 7), (4, 15):
+        size = stop - start
+        deviation = np.sqrt(2 * np.square(excess).sum()) * size * (20 - size) / 20**2
+        assert scan(excess)[start, stop] == pytest.approx(excess[start:stop, start:stop].sum() / deviation)
 
 
 def test_the_arc_curve_counts_links_over_a_parabola(rng):
@@ -23,12 +52,16 @@ def test_the_arc_curve_counts_links_over_a_parabola(rng):
 
 
 def test_links_that_are_all_short_are_drift_and_no_change(rng):
-    own = np.arange(2000)
-    anywhere, at_own_lags = crossing_statistics(np.where(own < 30, own + 30, own - 30)[:, None], 1000, 40)
-    assert anywhere > 50
-    assert at_own_lags < 0.1
-    on_own_side = own // 1000 * 1000 + rng.integers(1000, size=2000)
-    assert min(crossing_statistics(on_own_side[:, None], 1000, 40)) > 50
+    allowed, side, noise = lags_between(60) > 1, np.arange(60) < 30, 0.3 * rng.normal(size=(60, 60))
+
+    def of(links):
+        weights = (links + noise + noise.T) * allowed
+        return statistics(Graph(weights, weights - weights[allowed].mean() * allowed, allowed), 0, 30)
+
+    anywhere, at_own_lags = of(lags_between(60) < 20)
+    assert anywhere > 7
+    assert abs(at_own_lags) < 2
+    assert min(of(side[:, None] == side)) > 20
 
 
 def gls_statistic(y, left, skipped, allowance):

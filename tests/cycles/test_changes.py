@@ -56,6 +56,10 @@ UNCHANGING = {
     "rounded drift": lambda rng: np.round(T / 200 + 0.1 * noise(rng)),
     "constant": lambda rng: np.full((N, 2), 0.1),
     "a gap": lambda rng: with_values(np.c_[SINE + 0.1 * noise(rng), noise(rng)], slice(1000, 1420), np.nan),
+    "a gap in a trend": lambda rng: with_values(T / 100 + noise(rng), slice(1000, 1600), np.nan),
+    "a gap in a random walk": lambda rng: with_values(noise(rng).cumsum(), slice(700, 1900), np.nan),
+    "slowly rising frequency": lambda rng: np.sin(T / 8 + T**2 / 1e5) + 0.2 * noise(rng),
+    "slowly rising amplitude": lambda rng: SINE * (1 + T / N) + 0.2 * noise(rng),
     "scattered gaps": lambda rng: with_values(SINE + 0.1 * noise(rng), rng.random(N) < 0.1, np.nan),
 }
 CHANGING = {
@@ -120,6 +124,23 @@ def test_a_gap_in_one_channel_hides_no_change_in_another(rng):
     x = with_values(noise(rng, 2), (slice(1000, 2000), 0), np.nan)
     x[:, 1] += 5 * AFTER
     assert change_points(x).positions.tolist() == pytest.approx([AT], abs=1)
+
+
+@pytest.mark.parametrize("slope", [0, 0.01])
+def test_a_step_during_a_gap_is_placed_at_its_end(rng, slope):
+    x = with_values(slope * T + noise(rng) + 10 * AFTER, slice(1000, 1600), np.nan)
+    assert change_points(x).positions.tolist() == [1600]
+
+
+def test_a_shape_that_lasts_only_a_while(rng):
+    x = np.where((T >= 1000) & (T < AT), 0.64 * np.sign(SINE), SINE) + 0.2 * noise(rng)
+    assert change_points(x).positions.tolist() == pytest.approx([1000, AT], abs=25)
+
+
+def test_the_longest_window_that_is_accepted_is_also_tried(rng):
+    found = change_points(CHANGING["frequency"][2](rng), 1, length=N // 12)
+    assert found.kinds.tolist() == ["shape"]
+    assert found.positions.tolist() == pytest.approx([AT], abs=N // 24)
 
 
 def test_many_changes_in_a_recording_that_is_too_long_for_one_interval(rng):
