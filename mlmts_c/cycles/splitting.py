@@ -32,7 +32,8 @@ def split(
     template : one cycle, with all the channels and in the recording's units. Each copy may be warped to between half
         and twice the speed. Stretches that a constant fits better are pauses. This takes none of the options below.
     channel : its position or name. By default it is the first that shows the cycles nearly as clearly as any does,
-        whatever its unit; with a `level` or `hysteresis`, which are in one channel's unit, it is the first.
+        whatever its unit; with a `level` or `hysteresis`, which are in one channel's unit, it is the first. If
+        it names the column or the dimension that holds the channels, it is the option of `as_collection` instead.
     period : the usual number of samples in a cycle, which sets the defaults below. By default it is estimated.
     level : the value to cross, or that a peak must reach. By default it follows the moving mean, and any peak counts.
     hysteresis : how far the signal must swing for a crossing (half on each side) or a peak (on both sides) to count.
