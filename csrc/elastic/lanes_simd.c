@@ -156,7 +156,8 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
                 c.least = vec_min(folded(v, traced) ? c.left : vec_min(c.diagonal, c.left), c.up);
                 c.difference = subtract_aside(vec_all(own[0]), y[0].part[p]);
                 c.cost = cost_last(v.cost, v.single ? cost_first(v.cost, c.difference) : costs->cost[k][r].part[p]);
-                c.x_last = vec_all(own[width - 1]), c.y_last = y[(width - 1) * pitch].part[p];
+                if (!takes_gaps(v.rule)) /* whose points may be copies of their first number alone */
+                    c.x_last = vec_all(own[width - 1]), c.y_last = y[(width - 1) * pitch].part[p];
                 if (has_earlier_cost(v.rule))
                     c.earlier_cost = v.single ? cost_first(v.cost, subtract_aside(vec_all(own[1]), y[pitch].part[p]))
                                               : cost_last(v.cost, costs->earlier[k][r].part[p]);
