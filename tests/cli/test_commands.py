@@ -29,18 +29,6 @@ def X(rng, tmp_path, monkeypatch):
     return X
 
 
-@pytest.fixture
-def run(capsys):
-    def run(line, status=0):
-        found = main(line.split())
-        out, err = capsys.readouterr()
-        assert found == status, err
-        assert not status or (err.startswith("mlmts: ") and err.count("\n") == 1)
-        return err if status else out
-
-    return run
-
-
 def table(path, sep=","):
     header, *rows = csv.reader(io.StringIO(Path(path).read_text()), delimiter=sep)
     return header, np.array(rows)

@@ -7,9 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.pipeline import make_pipeline
 
 import mlmts_c as mts
-from tests.cli.test_commands import is_picture, run  # noqa: F401
-
-# ruff: noqa: F811
+from tests.cli.test_commands import is_picture
 
 
 @pytest.fixture

@@ -12,9 +12,8 @@ from sklearn.model_selection import KFold, cross_val_predict
 import mlmts_c as mts
 from mlmts_c.cli.parser import CLASSIFIERS, SERIES_REGRESSORS
 from mlmts_c.measures.dtw import DTW
-from tests.cli.test_commands import is_picture, run  # noqa: F401
+from tests.cli.test_commands import is_picture
 
-# ruff: noqa: F811
 GROUPS = np.arange(15) % 3
 
 

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from mlmts_c import cycles
-from mlmts_c.cli import main
 
 
 @pytest.fixture
@@ -18,17 +17,6 @@ def frame(rng, tmp_path, monkeypatch):
     frame = pd.DataFrame(x * [1e4, 1], times, ["speed", "=flow"])
     frame.assign(anomaly=1 * (np.arange(900) // 10 == 60)).to_csv("pump.csv", sep=";")
     return frame
-
-
-@pytest.fixture
-def run(capsys):
-    def run(line, status=0):
-        found = main(line.split())
-        out, err = capsys.readouterr()
-        assert found == status, err
-        return err if status else out
-
-    return run
 
 
 def test_anomalies_have_times_channels_scores_and_a_plot(frame, run):
