@@ -12,7 +12,7 @@ import numpy as np
 import mlmts_c as mts
 from tests.packaging.conftest import ROOT
 
-KERNELS = {"runtime", "magnitude", "blocks", "lockstep"}  # enough for a matrix, and quick to compile
+KERNELS = {"runtime", "magnitude", "blocks", "lockstep", "float32"}  # enough for a matrix, and quick to compile
 MATRIX = """
 import json, numpy as np, mlmts_c as mts
 D = mts.pdist(np.random.default_rng(0).normal(size=(70, 50, 2)), "manhattan", n_jobs=2)
