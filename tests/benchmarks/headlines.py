@@ -35,6 +35,8 @@ def headlines():
     jobs = [
         ("All pairs by DTW, 1 to 6 channels", "the fastest of aeon, tslearn and dtaidistance", span("DTW, all pairs")),
         ("1-NN by DTW", "the faster of aeon and tslearn", span("Classification, outliers and forecasting", "1-NN")),
+        ("Soft-DTW, all pairs", "the faster of aeon and tslearn", span("Soft-DTW and GAK", "^`soft_dtw`")),
+        ("Matrix profile, windows of 100", "pyscamp", span("Matrix profile", "length 100$", "pyscamp")),
         ("k-means by DTW", "tslearn", span("Clustering", "DTW k-means")),
         (
             f"The {len(against_r)} distances of R's mlmts",
