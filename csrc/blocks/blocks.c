@@ -3,16 +3,36 @@
 #include <math.h>
 #include <string.h>
 
-enum { TASK_ROWS = 32, TILE = 8 };
+enum { TASK_ROWS = 32, TILE = 8, VALUES_PER_TASK = 1 << 16 };
 
-void mts_store_condensed(const mts_block *block, int64_t n, void *condensed, size_t size) {
-    for (int64_t r = 0; r < block->rows; r++) {
-        int64_t i = block->first_row + r, skipped = mts_max(0, i + 1 - block->first_col);
+typedef struct {
+    const mts_block *block;
+    const mts_matrix *matrix;
+    int64_t rows_per_task;
+} store_job;
+
+static mts_status store_task(const void *argument, int64_t index, mts_worker *worker) {
+    const store_job *job = argument;
+    const mts_block *block = job->block;
+    const int64_t n = job->matrix->cols, size = job->matrix->size, first = index * job->rows_per_task;
+    for (int64_t r = first; r < mts_min(block->rows, first + job->rows_per_task); r++) {
+        int64_t i = block->first_row + r, skipped = 0, position = i * n + block->first_col;
+        if (job->matrix->condensed) {
+            skipped = mts_max(0, i + 1 - block->first_col);
+            position = i * (2 * n - i - 1) / 2 + (block->first_col + skipped - i - 1);
+        }
         if (skipped >= block->cols) break;
-        int64_t position = i * (2 * n - i - 1) / 2 + (block->first_col + skipped - i - 1);
-        memcpy((char *)condensed + position * size, (const char *)block->values + (r * block->cols + skipped) * size,
-               (block->cols - skipped) * size);
+        memcpy((char *)job->matrix->values + position * size,
+               (const char *)block->values + (r * block->cols + skipped) * size, (block->cols - skipped) * size);
     }
+    return MTS_OK;
+}
+
+/* On threads, since the system clears each page of a new matrix when it is first written to, which takes longer than
+ * the copy, and for short series as long as their distances. */
+mts_status mts_store(const mts_run *run, const mts_block *block, const mts_matrix *matrix) {
+    store_job job = {block, matrix, mts_ceil_div(VALUES_PER_TASK, block->cols)};
+    return mts_for(run, mts_ceil_div(block->rows, job.rows_per_task), 0, store_task, &job);
 }
 
 typedef struct {

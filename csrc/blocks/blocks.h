@@ -14,9 +14,15 @@ MTS_DECLARE(int64_t, mts_find_non_finite, const mts_run *run, const double *valu
             bool upper);
 #define mts_find_non_finite(...) MTS_CALL(mts_find_non_finite, __VA_ARGS__)
 
-/* Copy the entries with row < column into the condensed matrix of n series. Here the numbers of both may be of any
- * one size. */
-void mts_store_condensed(const mts_block *block, int64_t n, void *condensed, size_t size);
+/* A whole result. A condensed one has the entries with row < column of a square matrix, row by row. */
+typedef struct {
+    void *values;
+    int64_t cols, size; /* the bytes of a number */
+    bool condensed;
+} mts_matrix;
+
+/* Copy a block to its place. Here its numbers have the matrix's size. */
+mts_status mts_store(const mts_run *run, const mts_block *block, const mts_matrix *matrix);
 
 /* mirrored = the transpose of the block. They may be the same square: then its upper triangle is copied to the lower
  * one, and its diagonal is cleared. */

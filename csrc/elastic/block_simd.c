@@ -1,5 +1,6 @@
 /* A block of distances: which pairs share a vector, and which kernel takes them. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels.h"
 
@@ -122,6 +123,32 @@ static int destinations(const plan *p, int64_t row, int64_t first, int count, do
     return wanted;
 }
 
+/* The usual case needs no list of destinations: all lanes are wanted, and their series lie together in b. The distances
+ * then go to `start` and on, `step` apart. Otherwise `start` is NULL. */
+typedef struct {
+    double *start;
+    int64_t step;
+} line;
+
+static line line_of(const plan *p, int64_t row, int64_t first) {
+    int64_t i = p->a_order[row], j = p->b_order[first];
+    if (p->upper && (p->triangle ? first + LANES > row : j <= i)) return (line){NULL, 0};
+    return p->upper && j < i ? (line){p->out + j * p->a_stride + i * p->b_stride, p->a_stride}
+                             : (line){p->out + i * p->a_stride + j * p->b_stride, p->b_stride};
+}
+
+static void store_line(const mts_elastic *s, line to, bool added, double values[LANES], points x, const points *y) {
+    if (takes_gaps(s->rule) || is_soft(s->rule) || s->normalize)
+        for (int lane = 0; lane < LANES; lane++) values[lane] = distance_of(s, values[lane], x, y[lane]);
+    else if (s->root) /* all that is left of distance_of, as a loop that vectorises */
+        for (int lane = 0; lane < LANES; lane++) values[lane] = sqrt(values[lane]);
+    if (to.step == 1 && !added)
+        memcpy(to.start, values, LANES * sizeof(double));
+    else
+        for (int lane = 0; lane < LANES; lane++, to.start += to.step)
+            *to.start = (added ? *to.start : 0) + values[lane];
+}
+
 /* One group of series of b, of like length, against a run of series of a. The longest go first. */
 static mts_status task(const void *argument, int64_t index, mts_worker *worker) {
     const plan *p = argument;
@@ -132,13 +159,16 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
     int64_t row0 = mts_max(row1 - p->rows_per_task, p->triangle ? first + 1 : 0);
     workspace space;
     layout(&space, p, worker->scratch);
+    bool together = count == LANES;
+    for (int lane = 1; lane < count; lane++) together &= p->b_order[first + lane] == p->b_order[first] + lane;
     for (int64_t part = 0; row0 < row1 && part < s->parts && !(part && mts_stopping(worker)); part++) {
         points y[LANES];
         bool loaded = false;
         for (int lane = 0; lane < count; lane++) y[lane] = points_of(s, p->b, p->b_order[first + lane], part);
         for (int64_t row = row0; row < row1; row++) {
             double *target[LANES], values[LANES];
-            int wanted = destinations(p, row, first, count, target);
+            line whole = together ? line_of(p, row, first) : (line){NULL, 0};
+            int wanted = whole.start ? LANES : destinations(p, row, first, count, target);
             points x = points_of(s, p->a, p->a_order[row], part);
             bool alone = wanted < 2 || (wanted < LANES && too_few_for_lanes(s, x.length, y, target, count));
             if (!alone) {
@@ -146,7 +176,8 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
                 loaded = true;
                 lanes_sweep(&space.group, x, false, values, worker);
             }
-            for (int lane = 0; lane < count; lane++) {
+            if (whole.start) store_line(s, whole, part, values, x, y);
+            for (int lane = 0; !whole.start && lane < count; lane++) {
                 if (!target[lane]) continue;
                 double value = alone ? diagonals_sweep(&space.buffers, s, x, y[lane], worker) : values[lane];
                 *target[lane] = (part ? *target[lane] : 0) + distance_of(s, value, x, y[lane]);

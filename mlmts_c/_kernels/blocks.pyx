@@ -9,7 +9,11 @@ cdef extern from "blocks/blocks.h" nogil:
         const double *values
         int64_t rows, cols, first_row, first_col
     int64_t mts_find_non_finite(const mts_run *run, const double *values, int64_t rows, int64_t cols, bint upper)
-    void mts_store_condensed(const mts_block *block, int64_t n, void *condensed, size_t size)
+    ctypedef struct mts_matrix:
+        void *values
+        int64_t cols, size
+        bint condensed
+    mts_status mts_store(const mts_run *run, const mts_block *block, const mts_matrix *matrix)
     mts_status mts_mirror(const mts_run *run, const mts_block *block, double *mirrored)
     mts_status mts_keep_nearest(const mts_run *run, const mts_block *block, int64_t k, bint skip_self,
                                 double *distances, int64_t *positions)
@@ -23,12 +27,16 @@ def find_non_finite(const double[:, ::1] values, bint upper=False):
     return None if position < 0 else divmod(position, values.shape[1])
 
 
-def store_condensed(const floating[:, ::1] values, int64_t first_row, int64_t first_col, int64_t n,
-                    floating[::1] condensed):
+def store(const floating[:, ::1] values, int64_t first_row, int64_t first_col, int64_t cols, bint condensed,
+          floating[::1] flat):
+    """Copy a block into a flat matrix of `cols` columns, or into the condensed form of a square one."""
     cdef const double *start = <const double *>&values[0, 0]
     cdef mts_block block = mts_block(start, values.shape[0], values.shape[1], first_row, first_col)
+    cdef mts_matrix matrix = mts_matrix(&flat[0], cols, sizeof(floating), condensed)
+    cdef mts_run run = current_run()
     with nogil:
-        mts_store_condensed(&block, n, &condensed[0], sizeof(floating))
+        status = mts_store(&run, &block, &matrix)
+    check(status)
 
 
 def mirror(const double[:, ::1] values, double[:, ::1] mirrored):

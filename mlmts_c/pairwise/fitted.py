@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mlmts_c._kernels.blocks import mirror, store_condensed
+from mlmts_c._kernels.blocks import mirror, store
 from mlmts_c._utils import checks
 from mlmts_c._utils.errors import Cure
 from mlmts_c._utils.memory import allocate
@@ -165,7 +165,7 @@ def matrix_of(job: Job, out: Out = None, progress: bool | None = None, executor:
     direct = executor is None and not job.triangular and job.block_shape[1] >= len(job.b)
     for block, values in walk(job, progress=progress, executor=executor, into=out if direct else None):
         if not direct:
-            _store(job, block, values, out)
+            store(values, block.rows.start, block.cols.start, len(job.b), job.triangular, np.asarray(out).ravel())
     return out
 
 
@@ -179,10 +179,3 @@ def result_array(shape: tuple[int, ...], out: Any, dtype: Any) -> Floats:
         name = np.dtype(dtype).name
         raise ValueError(f"out must be a file name or a writeable, C-contiguous {name} array of shape {shape}")
     return out
-
-
-def _store(job: Job, block: Block, values: Floats, out: Floats) -> None:
-    if job.triangular:
-        store_condensed(values, block.rows.start, block.cols.start, len(job.a), out)
-    else:
-        out[block.rows, block.cols] = values

@@ -13,7 +13,7 @@ from scipy.spatial.distance import squareform
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import mlmts_c as mts
-from mlmts_c._kernels.blocks import store_condensed
+from mlmts_c._kernels.blocks import store
 from mlmts_c.measures.dtw import DTW
 from mlmts_c.pairwise.disk import _runs
 
@@ -74,7 +74,7 @@ def test_the_last_block_of_70_000_series_lands_beyond_32_bits(tmp_path):
     *_, block = job.blocks()
     values = mts.cdist(job.a[block.rows], job.b[block.cols])
     condensed = np.memmap(tmp_path / "sparse", np.float64, "w+", shape=job.shape)
-    store_condensed(values, block.rows.start, block.cols.start, n, condensed)
+    store(values, block.rows.start, block.cols.start, n, True, condensed)
     assert condensed[-3:].tolist() == [2 * n - 5, 4 * n - 8, 2 * n - 3]
     *_, (position, run) = _runs(job, block, values)
     assert (position, run.tolist()) == (n * (n - 1) // 2 - 1, [2 * n - 3])
