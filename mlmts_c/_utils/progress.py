@@ -20,8 +20,8 @@ class Progress:
 
     def __init__(self, total: int, description: str, show: bool | None, unit: str = "pair") -> None:
         self.settings = {"total": total, "desc": description, "unit": unit, "unit_scale": True, "leave": bool(show)}
-        delay = 0 if show else PROGRESS_DELAY if show is None and watched() else math.inf
-        self.due = time.monotonic() + delay
+        self.show = show
+        self.due = time.monotonic() + (0 if show else PROGRESS_DELAY if show is None else math.inf)
         self.done = 0
         self.bar: Any = None
         self.advance(0)
@@ -31,9 +31,11 @@ class Progress:
         if self.bar is not None:
             self.bar.update(amount)
         elif time.monotonic() >= self.due:
-            from tqdm.auto import tqdm
+            self.due = math.inf
+            if self.show or watched():
+                from tqdm.auto import tqdm
 
-            self.bar = tqdm(initial=self.done, **self.settings)
+                self.bar = tqdm(initial=self.done, **self.settings)
 
     def close(self) -> None:
         if self.bar is not None:

@@ -59,7 +59,8 @@ def from_array(array: Any, layout: str | None = None, n_channels: int | None = N
         array = array.transpose(0, 2, 1)
     n, length, d = array.shape
     check_layout(length, d, layout, n_channels)
-    values = np.require(array, np.float64, ["C", "A", "E"]).reshape(-1, d)
+    values = np.ascontiguousarray(array, np.float64).reshape(-1, d)
+    values = values if values.flags.aligned else values.copy()
     return Collection.unchecked(values, np.arange(n + 1, dtype=np.int64) * length)
 
 

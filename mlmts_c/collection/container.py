@@ -100,7 +100,7 @@ class Collection:
         first = self.offsets.item(1) if count else 0
         if first * count != len(self.values):
             return None
-        return first if count <= 2 or (self.lengths == first).all() else None
+        return first if count <= 2 or not np.count_nonzero(self.lengths != first) else None
 
     @property
     def n_channels(self) -> int:

@@ -34,7 +34,9 @@ def without_padding(
     `trailing` says whether they do. By default they do in input of a form that may be `padded`, but there a user who
     keeps gaps must say which they are.
     """
-    if not (trailing == "padding" if trailing else padded) or not np.isnan(X.values[X.offsets[1:] - 1, 0]).any():
+    if not (trailing == "padding" if trailing else padded):
+        return X
+    if not np.count_nonzero(np.isnan(X.values[:, 0][X.offsets[1:] - 1])):
         return X
     rows = np.arange(len(X.values))
     last = np.maximum.reduceat(np.where(np.isnan(X.values).all(axis=1), -1, rows), X.offsets[:-1])

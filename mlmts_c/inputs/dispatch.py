@@ -81,9 +81,9 @@ def as_matching(X: Any, n_channels: int, channel_names: tuple[str, ...] | None, 
 
 
 def _chosen_policy(X: Any) -> str:
-    parts = X if isinstance(X, (list, tuple)) and X and isinstance(X[0], Collection) else [X]
-    collections = all(isinstance(part, Collection) for part in parts)
-    return "keep" if collections and any(part.keeps_gaps for part in parts) else "error"
+    if isinstance(X, (list, tuple)) and all(isinstance(part, Collection) for part in X):
+        return "keep" if any(part.keeps_gaps for part in X) else "error"
+    return "keep" if isinstance(X, Collection) and X.keeps_gaps else "error"
 
 
 def as_series(x: Any) -> Collection:
@@ -155,7 +155,8 @@ def _dispatched(
         if not hasattr(X, "__iter__"):
             raise TypeError("the groups of a lazy frame cannot be read; call collect() before group_by")
         X = {"/".join(map(str, key)) if isinstance(key, tuple) else key: group for key, group in X}
-    _refuse_near_misses(X)
+    if type(X) is not np.ndarray:
+        _refuse_near_misses(X)
     if isinstance(X, Mapping):
         return _from_items(list(X.values()), [str(name) for name in X], layout, n_channels, missing, options)
     if hasattr(X, "__array__"):

@@ -16,6 +16,7 @@ from mlmts_c._utils.threads import serial_blas
 from mlmts_c._utils.types import Floats, Floats32, Ints
 from mlmts_c.collection import Collection, require_channels, require_length, require_no_gaps, unequal_lengths
 
+NO_SCOPE = nullcontext()
 CURE = "take fewer series at a time, or use fewer channels or smaller parameters"
 
 
@@ -227,7 +228,7 @@ class Measure:
         return "the values are too large or too small for this metric; rescale the series"
 
     def blas_scope(self) -> AbstractContextManager[None]:
-        return serial_blas if self.uses_blas else nullcontext()
+        return serial_blas if self.uses_blas else NO_SCOPE
 
     def _adopt(self, X: Collection) -> None:
         """Take X's shape as the one that all later series are held to."""

@@ -22,7 +22,7 @@ def mapped_files(X: Any) -> Iterator[str]:
 
 
 def protect(files: Iterable[str], out: Any) -> None:
-    if not isinstance(out, (str, os.PathLike)) or not os.path.exists(out := os.path.expanduser(out)):
+    if out is None or not isinstance(out, (str, os.PathLike)) or not os.path.exists(out := os.path.expanduser(out)):
         return
     if any(os.path.exists(file) and os.path.samefile(file, out) for file in files):
         raise ValueError(f"out is {out}, which holds the series themselves; choose another file")
