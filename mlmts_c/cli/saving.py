@@ -12,7 +12,7 @@ from mlmts_c.collection import Collection
 # What the columns mean holds for new files too. How one file is written, or where in it the table lies, does not.
 KEPT_OPTIONS = (
     *("id", "time", "label", "channel", "value", "channels", "ignore", "series"),
-    *("missing", "trailing", "duplicates", "na_values", "layout", "align"),
+    *("missing", "trailing", "duplicates", "totals", "na_values", "layout", "align"),
 )
 
 

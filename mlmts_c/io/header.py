@@ -15,7 +15,7 @@ from mlmts_c.tables.names import is_no_channel, named_role
 from mlmts_c.tables.numbers import is_absent, is_number
 from mlmts_c.tables.options import ReadOptions, as_list
 from mlmts_c.tables.table import Levels, Table
-from mlmts_c.tables.times import looks_like_time
+from mlmts_c.tables.times import is_datum, looks_like_time
 
 HEAD_ROWS = 60
 PROBED_COLUMNS = 40  # which show what kind of row a row is
@@ -106,10 +106,6 @@ def _tells_the_time(name: str) -> bool:
     return is_no_channel(name) or named_role(name) == "time"
 
 
-def _is_datum(cell: str) -> bool:
-    return is_number(cell) or looks_like_time(cell)
-
-
 def _header_below_notes(rows: list[Row], marks: set[str]) -> int:
     """The fullest row, if it is a header and only notes such as "Last updated, 2024-06-28" are above it; or else 0."""
     sizes = [len(filled(cells)) for _, cells in rows]
@@ -117,7 +113,7 @@ def _header_below_notes(rows: list[Row], marks: set[str]) -> int:
     if not 0 < at < len(rows) - 1 or 2 * max(sizes[:at]) > sizes[at]:
         return 0
     for _, cells in rows[:at]:  # a short series, padded with separators, is no note
-        if _is_datum(filled(cells)[0]) or (len(cells) == len(rows[at][1]) and any(map(is_number, cells))):
+        if is_datum(filled(cells)[0]) or (len(cells) == len(rows[at][1]) and any(map(is_number, cells))):
             return 0
     return at if _is_header(*rows[at], [cells for _, cells in rows[at + 1 :]], marks) else 0
 
@@ -127,11 +123,11 @@ def _first_full_row(rows: list[Row]) -> int:
     usual = Counter(len(filled(cells)) for _, cells in rows[len(rows) // 2 :]).most_common(1)[0][0]
     for at, (_, cells) in enumerate(rows[:-1]):
         texts, following = filled(cells), filled(rows[at + 1][1])
-        if all(map(_is_datum, texts)) and (len(texts) > 1 or any(map(_is_datum, following))):
+        if all(map(is_datum, texts)) and (len(texts) > 1 or any(map(is_datum, following))):
             return at
-        if len(cells) == len(following) == 2 and not cells[0] and _is_datum(following[1]):
+        if len(cells) == len(following) == 2 and not cells[0] and is_datum(following[1]):
             return at  # the name of a pandas Series, beside its index
-        words_below = not any(map(_is_datum, following)) or named_role(following[0]) is not None
+        words_below = not any(map(is_datum, following)) or named_role(following[0]) is not None
         if len(texts) >= usual and not (words_below and len(following) > len(texts)) and not texts[0].startswith("#"):
             return at
         if not words_below and (len(texts) > 1 or usual == 1) and 2 * len(texts) >= min(usual, len(following)):
@@ -145,17 +141,17 @@ def _rows_of_words(rows: list[Row], at: int, marks: set[str]) -> range:
     """The rows around row `at`, just above the data, that have words where the data has numbers or times."""
     tail = [cells[:PROBED_COLUMNS] for _, cells in rows[max(at + 1, len(rows) - 3) :]]
     width = len(rows[-1][1]) if len(rows) < 3 or len(rows[-1][1]) == len(rows[-2][1]) else len(rows[-2][1])
-    numeric = [j for j in range(min(width, PROBED_COLUMNS)) if any(_is_datum(row[j]) for row in tail if j < len(row))]
+    numeric = [j for j in range(min(width, PROBED_COLUMNS)) if any(is_datum(row[j]) for row in tail if j < len(row))]
 
     def is_words(k: int) -> bool:
         cells = rows[k][1]
         texts = (
             [cells[j] for j in numeric if not (is_absent(cells[j]) or cells[j] in marks)] if len(cells) == width else []
         )
-        return any(text != "1" for text in texts) and not any(_is_datum(text) and text != "1" for text in texts)
+        return any(text != "1" for text in texts) and not any(is_datum(text) and text != "1" for text in texts)
 
     start = at
-    while start < len(rows) - 1 and len(rows[start][1]) > width and not all(map(_is_datum, filled(rows[start][1]))):
+    while start < len(rows) - 1 and len(rows[start][1]) > width and not all(map(is_datum, filled(rows[start][1]))):
         start += 1  # a title with more cells than the table has
     if not is_words(start):
         return range(0)
@@ -202,7 +198,7 @@ def _lines_of_units(rows: list[Row], at: int, block: range) -> int:
     for k in range(at + 1, block.stop if at in block else 0):
         cells = rows[k][1]
         untimely = any(
-            cells[j] and not is_absent(cells[j]) and _is_datum(rows[-1][1][j]) for j in times if j < len(rows[-1][1])
+            cells[j] and not is_absent(cells[j]) and is_datum(rows[-1][1][j]) for j in times if j < len(rows[-1][1])
         )
         if not (untimely or _are_units(cells)) or _shares_a_word(cells, rows[block.stop :]):
             break
@@ -215,7 +211,7 @@ def _above_index_name(rows: list[Row]) -> range:
     for k in range(2, min(len(rows) - 1, 12)):
         upper, lower, name, data = (cells for _, cells in rows[k - 2 : k + 2])
         shaped = name[0] and not any(name[1:]) and len(upper) == len(lower) == len(name) == len(data)
-        if shaped and _is_datum(data[0]) and not any(_is_datum(cells[0]) for cells in (upper, lower, name)):
+        if shaped and is_datum(data[0]) and not any(is_datum(cells[0]) for cells in (upper, lower, name)):
             return range(k - 2, k + 1)
     return range(0)
 
@@ -246,13 +242,13 @@ def _two_levels(rows: list[Row], block: range) -> Heading | None:
 def _is_header(number: int, cells: list[str], below: list[list[str]], marks: set[str]) -> bool:
     """A header has a word above a column of numbers, or numbers its columns."""
     for j, cell in enumerate(cells):
-        if not is_absent(cell) and not _is_datum(cell) and cell not in marks:
+        if not is_absent(cell) and not is_datum(cell) and cell not in marks:
             column = [row[j] for row in below[:10] if j < len(row) and not is_absent(row[j])]
-            if not column or any(map(_is_datum, column)) or (named_role(cell) and cell not in column):
+            if not column or any(map(is_datum, column)) or (named_role(cell) and cell not in column):
                 return True
     if cells == ["", "0"] and below and (below[0][0] == "0" or looks_like_time(below[0][0])):
         return True  # a pandas Series with no name
-    data = [cell for cell in cells if _is_datum(cell)]
+    data = [cell for cell in cells if is_datum(cell)]
     if not data or sum(map(looks_like_time, data)) > max(2, len(data) / 2):
         return True
     if len(data) < 2 or not all(cell.isdecimal() and len(cell) < 10 for cell in data):

@@ -26,6 +26,7 @@ from mlmts_c.tables.rows import Rows
 from mlmts_c.tables.suspects import check_names, check_values
 from mlmts_c.tables.table import Keys, Table
 from mlmts_c.tables.times import looks_like_time
+from mlmts_c.tables.totals import without_totals
 from mlmts_c.tables.wide import wide_rows
 
 TIME_HEADING = re.compile(rf"(time|step|day|week|month|year)[ ._-]?\d+|(19|20)\d\d|{MONTH}", re.IGNORECASE)
@@ -43,7 +44,7 @@ def from_table(table: Table, options: ReadOptions) -> tuple[Collection, Any]:
     """The series in a table, and their labels or None."""
     if not len(table):
         raise ValueError("the table has no rows")
-    table = table.read_with(options)
+    table = without_totals(table.read_with(options))
     if options.series in ("rows", "columns") and table.parts:
         raise InputError(f"cannot be {options.series!r}, since each file or frame is one series here", option="series")
     if options.series == "columns" or (table.levels and options.series != "single" and not table.parts):

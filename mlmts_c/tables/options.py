@@ -38,6 +38,9 @@ class ReadOptions:
         "what becomes of a time that a series has twice", choices=("error", "first", "last", "mean"), default="error"
     )
     empty: str = _option("what becomes of a series with no value at all", choices=("error", "drop"), default="error")
+    totals: str = _option(
+        "what becomes of rows and columns that summarise others", choices=("error", "drop", "keep"), default="error"
+    )
     na_values: Any = _option("further texts or numbers that stand for a missing value, as in pandas", "list")
     decimal: str | None = _option("the decimal mark", choices=(".", ","))
     time_format: str | None = _option("how the times are written, as for strptime")
@@ -90,6 +93,7 @@ TABLE_OPTIONS = (
     "trailing",
     "duplicates",
     "empty",
+    "totals",
     "na_values",
     "decimal",
     "time_format",

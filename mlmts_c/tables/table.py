@@ -20,6 +20,7 @@ from mlmts_c.tables.numbers import BadCell, NumberReader, is_absent, is_number, 
 from mlmts_c.tables.options import ReadOptions, as_list
 
 CELLS_AT_ONCE = 2**20
+FILL_OR_REMOVE = "fill it in, or remove the row"
 FLOAT = pa.float64()
 PADDED = re.compile(r"0\d+$")  # among words, 007 is a name
 PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?inf")
@@ -75,6 +76,7 @@ class Table:
     skipped: int | None = None  # in a file, the rows between the header and the data
     options: ReadOptions = dataclasses.field(default_factory=ReadOptions)
     reader: NumberReader = dataclasses.field(default_factory=NumberReader)
+    _coded: dict[int, tuple[Ints, Any]] = dataclasses.field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -112,7 +114,9 @@ class Table:
         """Without the rows that are empty, and the empty columns that have no name."""
         named = [bool(name) and self.has_header for name in self.names]
         kept = [j for j, column in enumerate(self.columns) if named[j] or column.null_count < len(column)]
-        names, columns, place = [self.names[j] for j in kept], [self.columns[j] for j in kept], self.place
+        names, columns = [self.names[j] for j in kept], [self.columns[j] for j in kept]
+        n_index = sum(j < self.n_index for j in kept) or int(bool(names) and not names[0] and any(named))
+        table = dataclasses.replace(self, names=names, columns=columns, n_index=n_index)
         if columns and all(column.null_count for column in columns):
             filled = pc.is_valid(columns[0])
             for column in columns[1:]:
@@ -120,12 +124,18 @@ class Table:
             rows = np.flatnonzero(to_mask(filled))
             if keep_inner_rows and len(rows):
                 rows = np.arange(rows[0], rows[-1] + 1)
-            columns, place = (
-                [column.take(from_numpy(rows)) for column in columns],
-                lambda row: self.place(int(rows[row])),
-            )
-        n_index = sum(j < self.n_index for j in kept) or int(bool(names) and not names[0] and any(named))
-        return dataclasses.replace(self, names=names, columns=columns, place=place, n_index=n_index)
+            return table.take(rows)
+        return table
+
+    def take(self, rows: Ints) -> Table:
+        """The table of these rows, which keep their places."""
+        positions = from_numpy(rows)
+        return dataclasses.replace(
+            self,
+            columns=[column.take(positions) for column in self.columns],
+            place=lambda row: self.place(int(rows[row])),
+            parts=self.parts and Keys(self.parts.codes[rows], self.parts.texts),
+        )
 
     def sample(self, j: int, size: int = 20) -> list[str]:
         """The first cells of a column that are not empty."""
@@ -203,24 +213,31 @@ class Table:
             advice.append(Cure("if it marks a missing value", na_values=self.options.adding("na_values", text)))
         return self.error(row, j, bad.cause, *advice)
 
+    def coded(self, j: int) -> tuple[Ints, Any]:
+        """Each row's position among the column's distinct cells, and those cells."""
+        if j not in self._coded:
+            self._coded[j] = to_codes(self.columns[j])
+        return self._coded[j]
+
     def distinct(self, j: int, role: str) -> tuple[Ints, Any]:
-        """Each row's position among the column's distinct cells, and those cells. None may be empty."""
+        """As `coded`, where no cell may be empty."""
         column = self.columns[j]
         if column.null_count:
-            raise self.error(int(to_mask(pc.is_null(column)).argmax()), j, f"the {role} is empty")
-        return to_codes(column)
+            raise self.error(int(to_mask(pc.is_null(column)).argmax()), j, f"the {role} is empty", FILL_OR_REMOVE)
+        return self.coded(j)
 
     def keys(self, columns: Sequence[int], role: str, separator: str = "/") -> Keys:
         """The columns' cells, joined. Of an id's parts some may be empty, as a province is beside its country."""
         keys = None
         for j in columns:
-            codes, cells = to_codes(self.columns[j]) if role == "id" else self.distinct(j, role)
+            codes, cells = self.coded(j) if role == "id" else self.distinct(j, role)
             merged = Keys.of(map(key_text, cells.to_pylist()))
             own = Keys(codes if len(merged.texts) == len(cells) else merged.codes[codes], merged.texts)
             keys = keys.combined(own, separator) if keys else own
         assert keys
         if "" in keys.texts:
-            raise self.error(int((keys.codes == keys.texts.index("")).argmax()), columns[0], f"the {role} is empty")
+            row = int((keys.codes == keys.texts.index("")).argmax())
+            raise self.error(row, columns[0], f"the {role} is empty", FILL_OR_REMOVE)
         return keys
 
 

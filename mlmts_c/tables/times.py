@@ -50,6 +50,10 @@ def looks_like_time(text: str) -> bool:
     return bool(DATE.match(text) or CLOCK.match(text))
 
 
+def is_datum(text: str) -> bool:
+    return is_number(text) or looks_like_time(text)
+
+
 def read_times(table: Table, columns: list[int]) -> Times:
     """The times in one column, or in several: a date and a time of day, or the parts of a date."""
     time_format = table.options.time_format
