@@ -92,6 +92,8 @@ def _as_rows(future: Any, X: Collection, names: Any, count: int) -> Collection:
         future = {name: _exogenous_columns(rows, X, names) for name, rows in future.items()}
     elif isinstance(future, list):
         future = [_exogenous_columns(rows, X, names) for rows in future]
+        if len(future) == 1 and hasattr(future[0], "to_frame") and str(future[0].name) not in (X.names or ()):
+            future = [future[0].rename(None if hasattr(future[0], "iloc") else "")]  # it is named after its channel
     if isinstance(future, np.ndarray) and (future.ndim == 1 or (future.ndim == 2 and count > 1)):
         future = [future]
     elif isinstance(future, np.ndarray) and future.ndim == 2:

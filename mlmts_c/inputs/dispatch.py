@@ -154,7 +154,7 @@ def _dispatched(
     if hasattr(type(X), "agg") and not hasattr(type(X), "shape"):  # the groupby of pandas or Polars
         if not hasattr(X, "__iter__"):
             raise TypeError("the groups of a lazy frame cannot be read; call collect() before group_by")
-        X = {"/".join(map(str, key)) if isinstance(key, tuple) else key: group for key, group in X}
+        X = {_name_text(key) if isinstance(key, tuple) else key: group for key, group in X}
     if type(X) is not np.ndarray:
         _refuse_near_misses(X)
     if isinstance(X, Mapping):
@@ -175,6 +175,7 @@ def _from_items(
     missing: str,
     options: dict[str, Any],
 ) -> Collection:
+    names = names or _own_names(items)
     if any(isinstance(item, Collection) for item in items):
         _refuse_table_options(options)
         return _checked(_joined(items, names, missing), missing, options)
@@ -196,6 +197,18 @@ def _from_items(
         items = _with_rows_alike(items)
     _refuse_table_options(options)
     return _checked(from_list(items, names, layout, n_channels), missing, options)
+
+
+def _own_names(items: list[Any]) -> list[str] | None:
+    """The names of Series of pandas or Polars, if each has one. A name that all of several have is their variable's."""
+    if not all(hasattr(type(x), "to_frame") and not is_frame(x) for x in items):
+        return None
+    names = ["" if x.name is None else _name_text(x.name) for x in items]
+    return names if all(names) and (len(names) == 1 or len(set(names)) > 1) else None
+
+
+def _name_text(key: Any) -> str:
+    return "/".join(map(str, key)) if isinstance(key, tuple) else str(key)
 
 
 def _checked(X: Collection, missing: str, options: dict[str, Any], padded: bool = False) -> Collection:

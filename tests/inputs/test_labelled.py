@@ -182,3 +182,28 @@ def test_a_year_beside_its_days_may_be_the_series(rng):
         mts.as_collection(array)
     assert {"time": "doy"} in [cure.options for cure in refusal.value.cures]
     assert_series(mts.as_collection(array, time="doy"), array.values)
+
+
+@pytest.mark.parametrize("index", [None, DAYS], ids=["rows", "dates"])
+def test_series_in_a_list_keep_their_names(index, rng):
+    prices = pd.DataFrame(rng.normal(size=(5, 3)), index, ["MSFT", "AMZN", "IBM"])
+    listed = [prices[name] for name in prices]
+    X = mts.as_collection(listed)
+    assert X.names == ("MSFT", "AMZN", "IBM") and X.channel_names is None
+    assert_series(X, list(prices.to_numpy().T))
+    model = mts.KNeighborsClassifier().fit(listed, pd.Series({"IBM": "c", "MSFT": "a", "AMZN": "b"}))
+    assert model.predict(listed).tolist() == ["a", "b", "c"]
+    assert mts.as_collection([prices.IBM]).names == ("IBM",)
+    assert mts.as_collection({"x": prices.IBM}).names == ("x",)
+
+
+def test_a_name_that_tells_no_series_apart_is_not_theirs():
+    assert mts.as_collection([pl.Series("a", [1, 2]), pl.Series("b", [3, 4])]).names == ("a", "b")
+    for names in (["close", "close"], ["a", None]):
+        assert mts.as_collection([pd.Series([1.0, 2], name=name) for name in names]).names is None
+
+
+def test_a_future_column_in_a_list_serves_a_series_of_another_name(rng):
+    shop = pd.DataFrame(rng.normal(size=(63, 2)), columns=["sales", "price"])
+    model = mts.Forecaster(max_lag=1, horizon=3, exogenous="price").fit({"a": shop[:60]})
+    np.testing.assert_array_equal(model.predict(future=[shop.price[60:]]), model.predict(future=shop.price[60:]))
