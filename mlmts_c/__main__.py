@@ -1,5 +1,5 @@
 import sys
 
-from mlmts_c.cli import main
+from mlmts_c.cli import program
 
-sys.exit(main())
+sys.exit(program())

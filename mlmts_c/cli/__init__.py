@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -16,7 +17,15 @@ from mlmts_c._utils.threads import using_threads
 from mlmts_c.cli.errors import CommandWording, UsageError, one_line
 from mlmts_c.cli.parser import parse
 
-__all__ = ["main"]
+__all__ = ["main", "program"]
+
+
+def program() -> int:
+    """`main` as a whole process. Searching the imported libraries for garbage would take a fifth of a small job."""
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
