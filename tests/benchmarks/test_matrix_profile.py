@@ -39,7 +39,12 @@ def race_and_compare(race):
 
 @pytest.mark.parametrize(
     ("kind", "length", "threads"),
-    [*((kind, LENGTH, 1) for kind in KINDS), ("random walk", 1000, 1), ("random walk", LENGTH, 2)],
+    [
+        *((kind, LENGTH, 1) for kind in KINDS),
+        ("random walk", 1000, 1),
+        ("random walk", 12_500, 1),
+        ("random walk", LENGTH, 2),
+    ],
 )
 def test_against_pyscamp(race_and_compare, kind, length, threads):
     pyscamp, x = pytest.importorskip("pyscamp"), recording(kind, 50_000)
