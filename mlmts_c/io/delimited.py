@@ -68,8 +68,8 @@ def read_delimited_files(folder: Path, files: list[Path], options: ReadOptions) 
 
 def _text(path: Path, options: ReadOptions) -> _Text:
     data, sep, n_lines = read_utf8(path, options.encoding), options.sep, rows_needed(options)
-    if b"\r" in data[:HEAD_BYTES] and b"\n" not in data:
-        data = data.replace(b"\r", b"\n")
+    if re.search(rb"\r[^\r\n]", data[:HEAD_BYTES]):  # the line ending of old Macs, maybe among others
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if declared := re.match(rb'"?sep=([\t -~])"?\r?(?=\n)', data):  # Excel's hint
         sep, data = sep or declared[1].decode(), data[declared.end() :]
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep.isascii() and sep not in '\r\n"\0'):

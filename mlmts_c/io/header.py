@@ -16,6 +16,7 @@ from mlmts_c.tables.numbers import is_absent, is_number
 from mlmts_c.tables.options import ReadOptions, as_list
 from mlmts_c.tables.table import Levels, Table
 from mlmts_c.tables.times import is_datum, looks_like_time
+from mlmts_c.tables.totals import names_a_summary
 
 HEAD_ROWS = 60
 PROBED_COLUMNS = 40  # which show what kind of row a row is
@@ -67,6 +68,7 @@ def find_heading(rows: list[Row], options: ReadOptions) -> Heading:
         raise ValueError("it is empty")
     header, marks = options.header, _missing_marks(options)
     if header is None or isinstance(header, bool):
+        rows = rows if header is False else _below_totals(rows, marks)
         at = _header_below_notes(rows, marks) or _first_full_row(rows)
         block = range(0) if header is False else _rows_of_words(rows, at, marks)
         if header is not False and (stacked := _two_levels(rows, _above_index_name(rows) or block)):
@@ -104,6 +106,19 @@ def _missing_marks(options: ReadOptions) -> set[str]:
 
 def _tells_the_time(name: str) -> bool:
     return is_no_channel(name) or named_role(name) == "time"
+
+
+def _below_totals(rows: list[Row], marks: set[str]) -> list[Row]:
+    """The rows from the header on, if totals stand above it, where they stay in view as a sheet scrolls."""
+    totals = False
+    for at, (number, cells) in enumerate(rows[:-1]):
+        words = [cell for cell in filled(cells[:PROBED_COLUMNS]) if not is_number(cell)]
+        if len(filled(cells)) > 1:
+            if len(words) != 1 or not names_a_summary(words[0]):
+                is_header = totals and _is_header(number, cells, [row for _, row in rows[at + 1 :]], marks)
+                return rows[at:] if is_header else rows
+            totals = True
+    return rows
 
 
 def _header_below_notes(rows: list[Row], marks: set[str]) -> int:

@@ -114,8 +114,8 @@ def _instants(cells: Any, time_format: str | None) -> Any:
     whole = [reading for reading in readings if not reading.hasnans]
     if not whole:
         bad = max(int(reading.isna().argmax()) for reading in readings)
-        problem = f"{texts[bad][:40]!r} is not a date of the form {formats[0]}"
-        raise BadCell(bad, problem, "mend it", Cure(time_format=...))
+        form = f" of the form {time_format}" if time_format else f" of the same form as {texts[0]!r}" * (bad > 0)
+        raise BadCell(bad, f"{texts[bad][:40]!r} is not a date{form}", "mend or remove it", Cure(time_format=...))
     if not time_format and (year_first := _year_first(texts, formats[0], whole[0])):
         spellings = [spelling for spelling, reading in zip(formats, readings, strict=True) if not reading.hasnans]
         cures = (Cure(time_format=spelling) for spelling in (year_first, *spellings))
@@ -128,15 +128,18 @@ def _instants(cells: Any, time_format: str | None) -> Any:
 
 
 def _year_first(texts: list[str], spelling: str, reading: Any) -> str | None:
-    """The format of 24-01-31, if that puts the dates in order and closer together than `reading` has them."""
+    """The format of 24-01-31, if that puts the dates in order, and `reading` has them in none or no closer together."""
     import pandas as pd
 
     other = re.sub(r"^%d(.)%m.%y", r"%y\1%m\1%d", spelling)
     if other == spelling or not texts[0][:2].isdecimal():
         return None
     dates = pd.to_datetime(texts, format=other, errors="coerce", utc=True)
-    ordered = dates.is_monotonic_increasing or dates.is_monotonic_decreasing
-    return other if ordered and dates.max() - dates.min() < reading.max() - reading.min() else None
+    ordered = [own.is_monotonic_increasing or own.is_monotonic_decreasing for own in (dates, reading)]
+    spans = [(own.max() - own.min()).days for own in (dates, reading)]
+    if "." in spelling[:3]:  # with points, the day comes first wherever that fits as well
+        return other if ordered[0] and spans[0] < spans[1] else None
+    return other if ordered[0] and len(dates) > 1 and (spans[0] <= spans[1] + 1 or not ordered[1]) else None
 
 
 def _possible_formats(text: str) -> list[str]:

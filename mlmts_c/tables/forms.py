@@ -15,9 +15,10 @@ from mlmts_c.tables.arrow import is_text
 from mlmts_c.tables.assemble import assemble
 from mlmts_c.tables.columns import from_columns
 from mlmts_c.tables.dates import MONTH
+from mlmts_c.tables.headings import names_a_step, names_a_time
 from mlmts_c.tables.labels import as_labels
 from mlmts_c.tables.long import listing, long_rows
-from mlmts_c.tables.names import CHANNEL_HEADING, word_of
+from mlmts_c.tables.names import CHANNEL_HEADING, QUARTERS, STEP_HEADING, calendar_positions, word_of
 from mlmts_c.tables.numbers import is_number
 from mlmts_c.tables.options import ReadOptions
 from mlmts_c.tables.ordering import run_starts
@@ -25,12 +26,11 @@ from mlmts_c.tables.roles import Roles, find_roles
 from mlmts_c.tables.rows import Rows
 from mlmts_c.tables.suspects import check_names, check_values
 from mlmts_c.tables.table import Keys, Table
-from mlmts_c.tables.times import looks_like_time
+from mlmts_c.tables.times import is_datum
 from mlmts_c.tables.totals import without_totals
 from mlmts_c.tables.wide import wide_rows
 
-TIME_HEADING = re.compile(rf"(time|step|day|week|month|year)[ ._-]?\d+|(19|20)\d\d|{MONTH}", re.IGNORECASE)
-STEP_HEADING = re.compile(r"(.*[ ._-])?t[ ._-]?\d+", re.IGNORECASE)  # or those of thermometers
+SHORT_STEP = re.compile(r"[tqwmd]\d+", re.IGNORECASE)
 MANY_COLUMNS = 20
 FORMS = {
     "rows": Cure("if each row is a series", series="rows"),
@@ -52,6 +52,7 @@ def from_table(table: Table, options: ReadOptions) -> tuple[Collection, Any]:
     roles = find_roles(table)
     if not roles.rest and not roles.value:
         raise ValueError(f"no column is left for the values; the columns are {table.describe(range(len(table.names)))}")
+    _check_corner(table, roles)
     ids = _ids(table, roles)
     wide = (options.series or _form(table, roles, ids)) == "rows"
     rows, series = wide_rows(table, roles, ids) if wide else long_rows(table, roles, ids)
@@ -67,6 +68,8 @@ def _ids(table: Table, roles: Roles) -> Keys | None:
         texts = table.without_numbers(roles.rest) if _numbered(table, roles.rest[1:]) else []
         for j in roles.index + texts[:1]:
             if not (table.columns[j].null_count or _counts_rows(table, j, roles)):
+                if not (options.series or roles.time):
+                    _check_is_no_time(table, j)
                 roles.id, roles.rest = [j], [k for k in roles.rest if k != j]
                 break
     ids = table.keys(roles.id, "id") if roles.id else None
@@ -95,6 +98,41 @@ def _numbered(table: Table, columns: list[int]) -> bool:
     return table.has_header and len(numbered) > max(1, len(names) / 2)
 
 
+def _count_times(names: list[str]) -> int:
+    """Many names that begin as the months do are months in some language. A few may be a margin and a market."""
+    months = [name for name in names if re.fullmatch(MONTH, name, re.IGNORECASE)]
+    if len({name[:3].lower() for name in months}) < 4:
+        months = [name for name in months if calendar_positions([name])[0] != [-1]]
+    return len(months) + sum(map(names_a_time, names))
+
+
+def _check_is_no_time(table: Table, j: int) -> None:
+    """Rows named Jan, Feb or Week 1, Week 2 are as likely the time steps as the columns are."""
+    cells, name = table.sample(j), table.reference(j)
+    if len(cells) > 1 and (set(cells) == QUARTERS or all(map(names_a_step, cells))):
+        raise InputError(
+            f"the rows are named by times ({cells[0]!r}, {cells[1]!r}), so it is not clear where the series are",
+            *(Cure(FORMS[form].purpose, series=form, time=name) for form in ("single", "columns")),
+            Cure(FORMS["rows"].purpose, id=name),
+        )
+
+
+def _check_corner(table: Table, roles: Roles) -> None:
+    """A word such as Year above names, and beside times, says what the headings are."""
+    if table.options.time is not None or len(roles.time) != 1 or table.parts:
+        return
+    [j], names = roles.time, [table.names[k] for k in roles.rest[:MANY_COLUMNS]]
+    cells = table.sample(j, 5)
+    if not cells or any(is_datum(cell) or names_a_step(cell) or SHORT_STEP.fullmatch(cell) for cell in cells):
+        return
+    if len(names) > 1 and (all(map(is_number, names)) or _count_times(names) > len(names) / 2):
+        raise InputError(
+            f"the times seem to be the headings, and the column {table.describe([j])} holds names ({cells[0][:40]!r})",
+            Cure(FORMS["rows"].purpose, id=table.reference(j), series="rows"),
+            Cure("if each row is a channel", channel=table.reference(j), series="rows"),
+        )
+
+
 def _form(table: Table, roles: Roles, ids: Keys | None) -> str:
     """Numbered headings may be time steps or channels, so they settle the form only where the shape agrees."""
     if table.parts and ids and len(ids.texts) == len(table) and _numbered(table, roles.rest):
@@ -113,7 +151,7 @@ def _form(table: Table, roles: Roles, ids: Keys | None) -> str:
     if roles.time and (longest > 1 or len(table) == 1):
         return "long"
     names = [table.names[j] for j in roles.rest[:1000]]
-    timed = sum(bool(TIME_HEADING.fullmatch(name)) or looks_like_time(name) for name in names)
+    timed = _count_times(names)
     stepped = [name for name in names if STEP_HEADING.fullmatch(name)]
     by_steps, numbered = len(stepped) > len(names) / 2, _numbered(table, roles.rest) or not table.has_header
     if timed > max(1, len(names) / 3) or (by_steps and (longest <= width or width >= MANY_COLUMNS) and longest > 1):

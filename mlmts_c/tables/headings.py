@@ -9,12 +9,12 @@ import numpy as np
 
 from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c.tables.arrow import from_strings
-from mlmts_c.tables.names import calendar_positions
+from mlmts_c.tables.names import STEP_HEADING, TIME_HEADING, calendar_positions
 from mlmts_c.tables.numbers import BadCell, NumberReader, is_number
 from mlmts_c.tables.roles import Roles
 from mlmts_c.tables.suspects import not_a_channel
 from mlmts_c.tables.table import Keys, Table
-from mlmts_c.tables.times import Times, counted_times, looks_like_time, parse_times
+from mlmts_c.tables.times import Times, calendar_order, counted_times, looks_like_time, parse_times
 
 NUMBERED = re.compile(r"(\d{1,15})")
 BEFORE_NUMBER = re.compile(r"(?i)(^|[ ._-])(t|time)?[ ._-]*$")
@@ -41,10 +41,27 @@ def read_headings(table: Table, roles: Roles) -> tuple[Times, Keys | None]:
         return _numbered(table, names, parts)
     places, period = calendar_positions(names)
     named = _all_or_few(table, roles, [place >= 0 for place in places])
-    # A year may begin in any month. One that goes round more than once is out of order, as the alphabet leaves it.
-    if named and len(set(places)) == len(places) and (np.diff(places) % period).sum() > period:
-        positions = np.argsort(np.argsort(places))
+    if named and len(set(places)) == len(places):
+        positions = np.argsort(np.argsort(calendar_order(places, period)))
+    elif not named and options.channels is None and options.time is not False:
+        # Words are time steps only for want of any others.
+        several = sum(place >= 0 for place in places) > 1
+        steps = [
+            names_a_time(name) or bool(STEP_HEADING.fullmatch(name)) or (several and place >= 0)
+            for name, place in zip(names, places, strict=True)
+        ]
+        if any(steps) and not all(steps):
+            raise not_a_channel(table, roles, roles.rest[steps.index(False)], "stands among time steps", "label", "id")
     return counted_times(positions), None
+
+
+def names_a_time(name: str) -> bool:
+    return bool(TIME_HEADING.fullmatch(name)) or looks_like_time(name)
+
+
+def names_a_step(name: str) -> bool:
+    """Also as a month or a day of the week does."""
+    return names_a_time(name) or calendar_positions([name])[0] != [-1]
 
 
 def _all_or_few(table: Table, roles: Roles, timed: list[bool], others: str = "time steps") -> bool:

@@ -37,6 +37,7 @@ CALENDAR_PARTS = {
 }
 MONTHS = "january february march april may june july august september october november december"
 DAYS = "monday tuesday wednesday thursday friday saturday sunday"
+QUARTERS = {"Q1", "Q2", "Q3", "Q4"}
 ID_SUFFIX = re.compile(r"[\s_.-](?i:id)$|[a-z](Id|ID)$")
 UNIT = re.compile(r"\(.*?\)|\[.*?\]|[\W_]")
 CLOCK_WORD = re.compile(
@@ -45,6 +46,8 @@ CLOCK_WORD = re.compile(
     re.IGNORECASE,
 )
 CALENDAR_WORD = re.compile(r"year|quarter|qtr|season|month|week|day|dow|hour|minute|second", re.IGNORECASE)
+TIME_HEADING = re.compile(r"(time|step|day|week|month|quarter|year|fy)[ ._-]?\d+|(19|20)\d\d([-/]\d+)?", re.IGNORECASE)
+STEP_HEADING = re.compile(r"(.*[ ._-])?t[ ._-]?\d+", re.IGNORECASE)  # or those of thermometers
 CHANNEL_HEADING = re.compile(r"(c|ch|chan|channel|dim|sensor|s|f|feature)[ ._-]?\d+", re.IGNORECASE)
 
 

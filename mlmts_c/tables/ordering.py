@@ -75,7 +75,7 @@ def _check_reordering(rows: Rows, order: Ints) -> None:
     step = f"{rows.time(before[at])} to {rows.time(after[at])} ({rows.place(after[at])})"
     own, as_written = rows.label(after[at]), filter(None, [rows.in_file_order])
     if rows.times.wraps and against.any() and (np.abs(strides[against]) > rows.times.ticks[-1] / 2).all():
-        cause = f"{own} leaps from {step}, as if into another day or century"
+        cause = f"{own} leaps from {step}, as if into another day, week, year or century"
         raise InputError(cause, "give the times their full dates", *as_written)
     if rows.doubtful_time and rows.sorting:
         cause = f"{own} goes from {step} in a column that may be its time or one of its channels"

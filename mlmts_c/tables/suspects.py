@@ -16,10 +16,12 @@ from mlmts_c.tables.names import (
     CALENDAR_WORD,
     CHANNEL_HEADING,
     CLOCK_WORD,
+    QUARTERS,
     axis_role,
     calendar_positions,
     is_no_channel,
     named_role,
+    word_of,
 )
 from mlmts_c.tables.roles import Roles
 from mlmts_c.tables.table import Table
@@ -63,22 +65,15 @@ def check_names(table: Table, roles: Roles, columns: list[int], steps: bool = Fa
                 "remove the sign",
                 *not_a_channel(table, roles, j, "").cures,
             )
-        may_be: tuple[str, ...] = ("time",) if looks_like_time(example) else ("label", "id")
+        may_be: tuple[str, ...] = ("label", "id") if roles.id else ("id", "label")
+        may_be = ("time",) if looks_like_time(example) else may_be
         error = not_a_channel(table, roles, j, f"holds no numbers ({example[:40]!r})", *may_be)
         if roles.id and not chosen and 1 < len(texts) <= 8:
             ignored = table.options.adding("ignore", *map(table.reference, texts))
             error.advice += (Cure("to leave out all the text", ignore=ignored),)
         raise error
-    if roles.time and not (chosen or table.options.series or steps) and len(columns) > 3:
-        places, period = calendar_positions([names[j] for j in columns])
-        if len(set(places) - {-1}) == period:
-            raise InputError(
-                f"the columns {table.describe(columns)} are headed by times, but the rows are times too",
-                *[Cure("if each row is a series", series="rows", id=[*map(table.reference, roles.id + roles.time)])]
-                * (not table.parts),
-                Cure("if they are channels", series="long" if roles.id else "single"),
-                "give each time a row of its own",
-            )
+    if roles.time and not (chosen or table.options.series or steps):
+        _check_is_no_calendar(table, roles, columns)
     for j in () if chosen else columns:
         if not (name := names[j]):
             raise not_a_channel(table, roles, j, "has values but no heading")
@@ -91,6 +86,22 @@ def check_names(table: Table, roles: Roles, columns: list[int], steps: bool = Fa
             raise not_a_channel(table, roles, j, f"may be the {role}, by its name", *may_be)
         if not steps and name[0].isdigit() and looks_like_time(name):
             raise not_a_channel(table, roles, j, "has a time as its heading, but the rows are times too", "channel")
+
+
+def _check_is_no_calendar(table: Table, roles: Roles, columns: list[int]) -> None:
+    """Years down and months across, or the other way round, are one time and no channels."""
+    names, clock = [table.names[j] for j in columns], word_of(table.names[roles.time[0]])
+    places, period = calendar_positions(names)
+    across = len(set(places) - {-1}) == period or (clock == "year" and QUARTERS.issubset(names))
+    years = len(names) > 1 and all(re.fullmatch(r"(19|20)\d\d", name) for name in names)
+    if across or (years and clock in ("quarter", "month", "week", "day")):
+        each = Cure("if each row is a series", series="rows", id=[*map(table.reference, roles.id + roles.time)])
+        raise InputError(
+            f"the columns {table.describe(columns)} are headed by times, but the rows are times too",
+            *[each if across or roles.id else Cure("if each column is a series", series="columns")] * (not table.parts),
+            Cure("if they are channels", series="long" if roles.id else "single"),
+            "give each time a row of its own",
+        )
 
 
 def check_values(table: Table, roles: Roles, X: Collection) -> None:

@@ -208,6 +208,8 @@ class Table:
 
     def _bad_cell(self, bad: BadCell, row: int, j: int) -> InputError:
         text, advice = self.columns[j][row].as_py().strip(), list(bad.advice)
+        if self.has_header and text == self.names[j]:
+            return InputError(f"{self.place(row)} repeats the header", "remove it")
         is_word = len(text) <= 20 and sum(map(str.isdigit, text)) < 2
         if is_word and not advice and not isinstance(self.options.na_values, Mapping):
             advice.append(Cure("if it marks a missing value", na_values=self.options.adding("na_values", text)))

@@ -23,6 +23,7 @@ from mlmts_c.tables.table import Table, key_text
 
 CLOCK = re.compile(r"(\d+ days? )?\d{1,3}:\d\d(:\d\d([.,]\d+)?)?$")
 DAY = re.compile(rf"{DATE.pattern}|(19|20)\d\d[01]\d[0-3]\d$", re.IGNORECASE)
+SEASON = re.compile(r"((?:19|20)\d\d)[-/](\d\d|\d{4})$")
 COUNTED = re.compile(r"([^\W\d]+[ ._-]?)(\d{1,15})$")
 
 
@@ -111,7 +112,9 @@ def parse_times(codes: Ints, cells: Any, reader: NumberReader, time_format: str 
 
 def _ranked(codes: Ints, cells: Any, axis: Axis) -> Times:
     if not (finite := np.isfinite(axis.points)).all():
-        raise BadCell(int(finite.argmin()), f"{cells[int(finite.argmin())].as_py()!r} is not a time")
+        bad = int(finite.argmin())
+        form = f" of the same form as {cells[0].as_py()!r}" * (bad > 0)
+        raise BadCell(bad, f"{cells[bad].as_py()!r} is not a time{form}", "mend or remove it")
     points, first, ranks = np.unique(axis.points, return_index=True, return_inverse=True)
     axis = axis._replace(points=points, stamps=axis.stamps[first])
     ticks = (points - points[0]).astype(np.float64)
@@ -119,8 +122,10 @@ def _ranked(codes: Ints, cells: Any, axis: Axis) -> Times:
 
 
 def _may_wrap(cells: Any, stamps: Any) -> bool:
-    """Whether the times lack their day or their century, and span more than half of one."""
+    """Whether the times lack their day, week, year or century, and span more than half of one."""
     first, span = cells[0].as_py() if is_text(cells) else "", stamps[-1] - stamps[0]
+    if (named := calendar_positions([first]))[0] != [-1]:
+        return bool(span > named[1] / 2)
     if stamps.dtype.kind == "m" and (pa.types.is_time(cells.type) or CLOCK.match(first)):
         return bool(np.timedelta64(12, "h") < span < np.timedelta64(24, "h"))
     two_digits = stamps.dtype.kind == "M" and bool(DATE.match(first)) and not re.search(r"\d{4}", first)
@@ -136,6 +141,8 @@ def _axis(cells: Any, reader: NumberReader, time_format: str | None) -> Axis:
     if not is_text(cells):
         return _numbers_axis(to_numpy(cells, np.int64 if pa.types.is_integer(cells.type) else np.float64))
     first = cells[0].as_py()
+    if not time_format and SEASON.match(first) and (years := _first_years(cells)):
+        return number_axis(np.array(years))
     if time_format or DATE.match(first):
         return text_axis(cells, time_format)
     if is_number(first):
@@ -152,7 +159,29 @@ def _axis(cells: Any, reader: NumberReader, time_format: str | None) -> Axis:
     if counted := COUNTED.match(first):
         matches = map(COUNTED.match, texts)
         return number_axis(np.array([float(m[2]) if m and m[1] == counted[1] else np.nan for m in matches]))
+    places, period = calendar_positions(texts)
+    if places[0] >= 0:
+        return number_axis(np.where(np.array(places) < 0, np.nan, calendar_order(places, period) + 1.0))
     raise BadCell(0, f"{first[:40]!r} is not a time", Cure("if it is one", time_format=...))
+
+
+def calendar_order(places: list[int], period: int) -> Ints:
+    """Months or weekdays as numbers that sort them. A year may begin in any month, and then counts on past its end.
+
+    One that goes round more than once is out of order, as the alphabet leaves it.
+    """
+    onward = np.cumsum(np.r_[places[0], np.diff(places) % period])
+    return onward if onward[-1] - onward[0] < period else np.array(places)
+
+
+def _first_years(cells: Any) -> list[int]:
+    """Of several seasons or financial years, such as 2009/10 and 2010/11, which are no months; or else nothing."""
+    years = []
+    for cell in cells:
+        if not (found := SEASON.match(cell.as_py())) or not str(int(found[1]) + 1).endswith(found[2]):
+            return []
+        years.append(int(found[1]))
+    return years if len(years) > 1 else []
 
 
 def _numbers_axis(numbers: Any) -> Axis:

@@ -44,8 +44,9 @@ STATISTICS: dict[str, tuple[str, list[Any]]] = {
 }
 WORDS = "|".join(f"(?P<{statistic}>{words})" for statistic, (words, _) in STATISTICS.items())
 SUMMARY = re.compile(rf"(?<![^\W_])(?:{WORDS})(?![^\W\d_])", re.IGNORECASE)
+GRAND_TOTAL = re.compile("(?i:grand total|total g[eé]n[eé]ral|gesamtergebnis)")  # no other row has such a name
 # A pivot table computes its margins from the records behind its cells, so their mean weights the cells.
-MARGIN = re.compile(r"(.*/)?(All|Overall|(?i:grand total|total g[eé]n[eé]ral|gesamtergebnis))")
+MARGIN = re.compile(f"(.*/)?(All|Overall|{GRAND_TOTAL.pattern})")
 EDGE = 12  # rows at either end of a column of numbers or times, and summaries that are compared with a whole table
 PROBED = 48  # cells of a summary
 DROP = Cure("to leave out such rows and columns", totals="drop")
@@ -59,7 +60,8 @@ def without_totals(table: Table) -> Table:
         return table
     for j, rows, cause in _summary_rows(table):
         if policy == "error":
-            raise table.error(int(rows[0]), j, cause, DROP, *[KEEP] * (not _holds_times(table, j)))
+            may_be_data = table.columns[j][int(rows[0])].is_valid and not _holds_times(table, j)
+            raise table.error(int(rows[0]), j, cause, DROP, *[KEEP] * may_be_data)
         found.append(rows)
     if found:
         table = table.take(np.setdiff1d(np.arange(len(table)), np.concatenate(found)))
@@ -95,12 +97,14 @@ def _summary_rows(table: Table) -> Iterator[tuple[int, Ints, str]]:
             others[rows] = False
             pools += [partial(_with_same_keys, table, keys, pool) for pool in (plain, others)]
             pools += [lambda row, others=others: np.flatnonzero(others[:row])]
-        if j in timed:
+        if name and j in timed:
             cause = f"{name!r} is a summary, not a time"
+        elif GRAND_TOTAL.fullmatch(name) and plain.any():
+            cause = f"{name!r} is a summary of other rows"
         elif values is not None and any(
             _agrees(name, [(values[i], values[pool(i)]) for i in probed]) for pool in pools
         ):
-            cause = f"{name!r} holds the {_statistic(name)} of other rows"
+            cause = f"{repr(name) if name else 'the row with no name'} holds the {_statistic(name)} of other rows"
         else:
             continue
         data[rows] = False
@@ -112,20 +116,21 @@ def _named_rows(table: Table, j: int) -> list[tuple[str, Ints]]:
     column = table.columns[j]
     if not is_text(column):
         return []
+    unnamed = [("", np.array([len(column) - 1]))] * (j == 0 and column.null_count == 1 and not column[-1].is_valid)
     ends = list(filter(None, column[:EDGE].to_pylist() + column[max(EDGE, len(column) - EDGE) :].to_pylist()))
     # An id may be sorted into the middle. Elsewhere a summary stands at an end too, which spares a search of the rest.
     if not any(map(SUMMARY.search, ends)) and (all(map(is_datum, ends)) or _is_left_out(table, j)):
-        return []
+        return unnamed
     codes, cells = table.coded(j)
-    names = {code: cell.strip() for code, cell in enumerate(cells.to_pylist()) if cell and _names_a_row(cell)}
+    names = {code: cell.strip() for code, cell in enumerate(cells.to_pylist()) if cell and names_a_summary(cell)}
     if not names:
-        return []
+        return unnamed
     rows = np.flatnonzero(np.isin(codes, list(names)))
     rows = rows[np.argsort(codes[rows], kind="stable")]
-    return list(zip(names.values(), np.split(rows, np.flatnonzero(np.diff(codes[rows])) + 1), strict=True))
+    return list(zip(names.values(), np.split(rows, np.flatnonzero(np.diff(codes[rows])) + 1), strict=True)) + unnamed
 
 
-def _names_a_row(cell: str) -> bool:
+def names_a_summary(cell: str) -> bool:
     """Rows have many names, so a word among others counts only at an end, and only for a total or a mean."""
     if not SUMMARY.search(cell):
         return False
@@ -189,7 +194,7 @@ def _agrees(name: str, parts: list[tuple[Floats, Floats]]) -> bool:
             usable.append((cells[known], others[:, known]))
     if all(len(others) < 2 for _, others in parts):  # the total of one row is its copy
         copies = [len(others) and np.array_equal(cells, others[0], equal_nan=True) for cells, others in parts]
-        return statistic == "total" and all(copies) and any((np.abs(cells) > 0).any() for cells, _ in parts)
+        return bool(name and statistic == "total" and all(copies)) and any(np.nansum(abs(own)) for own, _ in parts)
     if not usable:
         return False
 
@@ -199,7 +204,7 @@ def _agrees(name: str, parts: list[tuple[Floats, Floats]]) -> bool:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         # One column may be summed and the next be a rate. The other statistics are often met by chance.
         enough = 1 if statistic not in ("total", "mean") else 0.5 if SUMMARY.fullmatch(name) else 0.6
-        if share(STATISTICS[statistic][1]) >= enough:
+        if share(STATISTICS[statistic][1] if name else [np.nansum]) >= enough:
             return True
         return bool(MARGIN.fullmatch(name)) and (
             1 in (share([np.nanmin]), share([np.nanmax]))
@@ -231,7 +236,7 @@ def _rounding(values: Floats) -> float:
 def _statistic(name: str) -> str:
     """By the last word that names one, or "total" if any does: "Max Total" is the subtotal of Max."""
     found = [str(match.lastgroup) for match in SUMMARY.finditer(name)]
-    return "total" if "total" in found else found[-1]
+    return "total" if "total" in found or not found else found[-1]
 
 
 def _holds_times(table: Table, j: int) -> bool:

@@ -24,6 +24,7 @@ def lines(header, *columns, sep=","):
 
 
 JITTER = 500 + 0.004 * np.r_[0:8, 7, 9:14, 11.5:17]
+MONTHS = pd.date_range("2024-07", periods=12, freq="MS").strftime("%b")
 USERS = [3, 4, 3, 4, 5, 5, 3, 4]
 PAIRS = [V[:3, :2], V[3:6, :2], V[6:9, :2], V[9:12, :2]]
 CASES = {
@@ -358,4 +359,59 @@ CASES = {
     "awkward names in a cure": Case(
         'time,x,"it\'s, a note",-z\n1,0.5,a,p\n2,1.5,b,q\n', [[0.5, 1.5]], ("x",), {"ignore": [2, "-z"]}
     ),
+    "months by name": Case(lines("Month,x,y\n", MONTHS, V[:12, :2]), [V[:12, :2]], ("x", "y")),
+    "weekdays in the order of the alphabet": Case(
+        lines("Day,x\n", ["Fri", "Mon", "Thu", "Tue", "Wed"], V[[4, 0, 3, 1, 2], 0]),
+        [V[:5, 0]],
+        ("x",),
+        {"time": "Day"},
+    ),
+    "months down and years across": Case(
+        lines("Month,2023,2024\n", MONTHS, V[:12, :2]),
+        V[:12, :2].T,
+        None,
+        {"series": "columns"},
+        names=("2023", "2024"),
+    ),
+    "years down and quarters across": Case(
+        lines("Year,Q1,Q2,Q3,Q4\n", [2023, 2024], V[:2, :4]), V[:2, :4], None, {"series": "rows", "id": ["Year"]}
+    ),
+    "rows that are named by months": Case(
+        lines(",High 2014,Low 2014\n", MONTHS, V[:12, :2]),
+        [V[:12, :2]],
+        ("High 2014", "Low 2014"),
+        {"series": "single", "time": 0},
+    ),
+    "rows that are named by weeks": Case(
+        lines("Period,store1,store2\n", [f"Week {k}" for k in range(1, 6)], V[:5, :2]),
+        V[:5, :2].T,
+        options={"series": "columns", "time": "Period"},
+    ),
+    "a corner that names the headings": Case(
+        lines("Year,2020,2021,2022\n", ["shop1", "shop2"], V[:2, :3]),
+        V[:2, :3],
+        options={"id": "Year", "series": "rows"},
+    ),
+    "a channel in each row, under dates": Case(
+        lines("date,2024-01-01,2024-01-02,2024-01-03\n", ["x", "y"], V[:2, :3]),
+        [V[:2, :3].T],
+        ("x", "y"),
+        {"channel": "date", "series": "rows"},
+    ),
+    "as many attributes as years": Case(
+        lines("id,lat,lon,2020,2021\n", ["a", "b"], V[:2, :4]), V[:2, 2:4], options={"ignore": ["lat", "lon"]}
+    ),
+    "channels that begin as months do": Case(
+        lines("id,margin,market\n", ["a"] * 3 + ["b"] * 3, V[:6, :2]), [V[:3, :2], V[3:6, :2]], ("margin", "market")
+    ),
+    "totals above the header": Case(
+        "Total,5,7\ndate,x,y\n2024-01-01,1,2\n2024-01-02,4,5\n", [[[1, 2], [4, 5]]], ("x", "y")
+    ),
+    "a total with no name": Case(
+        ",t0,t1,t2\na,1,2,3\nb,4,5,6\n,5,7,9\n", [[1, 2, 3], [4, 5, 6]], options={"totals": "drop"}, names=("a", "b")
+    ),
+    "a grand total of rows that are not shown": Case(
+        "id,t0,t1,t2\na,1,2,3\nb,4,5,6\nGrand Total,50,70,90\n", [[1, 2, 3], [4, 5, 6]], options={"totals": "drop"}
+    ),
+    "carriage returns, and one line feed": Case("time,x\r1,0.5\r2,1.5\n", [[0.5, 1.5]], ("x",)),
 }

@@ -102,3 +102,41 @@ def test_a_column_named_t_beside_an_index_of_dates_is_a_channel(temperatures):
     X = mts.as_collection([frame])
     assert X.channel_names == ("T", "RH") and X[0][:, 0].tolist() == temperatures
     assert pd.DatetimeIndex(X.times[0]).tolist() == frame.index.tolist()
+
+
+@pytest.mark.parametrize("years", [["14"], ["14", "15"]])
+def test_monthly_dates_that_may_begin_with_their_year_are_refused(years, saved):
+    path = saved(
+        "date,x\n" + "".join(f"{year}-{month:02}-01,{month % 5}\n" for year in years for month in range(1, 13))
+    )
+    with pytest.raises(mts.InputError, match="may begin or end with its year") as refusal:
+        mts.read(path)
+    assert mts.read(path, **refusal.value.cures[0].options)[0].times[0][1] == np.datetime64("2014-02-01")
+
+
+@pytest.mark.parametrize("seasons", [["2009/10", "2010/11", "2011/12"], ["2009-2010", "2010-2011", "2011-2012"]])
+def test_seasons_are_their_first_years(seasons):
+    X = mts.as_collection(pd.DataFrame({"year": seasons, "x": [0.5, 2, 1]}))
+    assert X.times[0].tolist() == [2009, 2010, 2011]
+
+
+def test_series_whose_years_begin_in_different_months_are_not_sorted():
+    months = [*pd.date_range("2024-03", periods=12, freq="MS"), *pd.date_range("2024-01", periods=12, freq="MS")]
+    frame = pd.DataFrame(
+        {"id": np.repeat(["a", "b"], 12), "month": [f"{m:%B}" for m in months], "x": np.sin(range(24))}
+    )
+    with pytest.raises(mts.InputError, match="leaps from February to March"):
+        mts.as_collection(frame, time="month")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("11:34,1\n2018/10/15,2\n", "line 3.*not a time of the same form as '11:34'"),
+        ("01/13/2020,1\n2020-01-14T02:58,2\n", "line 3.*not a date of the same form as '01/13/2020'"),
+        ("1,1\ndate,x\n2,3\n", "line 3 repeats the header"),
+    ],
+)
+def test_a_row_of_another_form_is_named_as_such(rows, message, saved):
+    with pytest.raises(mts.InputError, match=message):
+        mts.read(saved(f"date,x\n{rows}"))
