@@ -30,12 +30,15 @@ HEAD_BYTES = 2**18
 PROBED_ROWS = 20
 FILES_TOGETHER = 128
 PIECE_BYTES = 2**21  # the least that is worth a thread
+NEWLINE = re.compile(rb"\n")
+
+Bytes = bytes | memoryview
 
 
 class _Text(NamedTuple):
     """A file whose rows begin at byte `start`, after `skipped` lines, and are yet to be split."""
 
-    data: bytes
+    data: Bytes
     start: int
     skipped: int
     sep: str
@@ -67,11 +70,12 @@ def read_delimited_files(folder: Path, files: list[Path], options: ReadOptions) 
 
 
 def _text(path: Path, options: ReadOptions) -> _Text:
-    data, sep, n_lines = read_utf8(path, options.encoding), options.sep, rows_needed(options)
+    data: Bytes = read_utf8(path, options.encoding)
+    sep, n_lines = options.sep, rows_needed(options)
     if re.search(rb"\r[^\r\n]", data[:HEAD_BYTES]):  # the line ending of old Macs, maybe among others
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        data = bytes(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if declared := re.match(rb'"?sep=([\t -~])"?\r?(?=\n)', data):  # Excel's hint
-        sep, data = sep or declared[1].decode(), data[declared.end() :]
+        sep, data = sep or str(declared[1], "ascii"), data[declared.end() :]
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep.isascii() and sep not in '\r\n"\0'):
         raise InputError(f"must be one character, not {sep!r}", option="sep")
     lines = _first_lines(data, n_lines)
@@ -116,14 +120,19 @@ def _columns_of_fractions(
     return None, []
 
 
-def _first_lines(data: bytes, count: int) -> list[str]:
+def _first_lines(data: Bytes, count: int) -> list[str]:
     lines, size = [], 0
-    for line in islice(io.BytesIO(data), count):
-        lines.append(line.decode())
-        size += len(line)
+    while len(lines) < count and size < len(data):
+        start, size = size, _line_end(data, size)
+        lines.append(str(data[start:size], "utf-8"))
         if size > HEAD_BYTES and len(lines) > 8 + count - HEAD_ROWS:
             break
     return lines
+
+
+def _line_end(data: Bytes, position: int) -> int:
+    found = NEWLINE.search(data, position)
+    return found.end() if found else len(data)
 
 
 def _records(lines: Iterator[str] | list[str], sep: str, before: int = 0) -> Iterator[tuple[int, int, list[str]]]:
@@ -161,11 +170,11 @@ def _separator(lines: list[str]) -> str:
     return best if merit(best)[1] else ","
 
 
-def _whole_lines(data: bytes, start: int, least: int) -> list[slice]:
+def _whole_lines(data: Bytes, start: int, least: int) -> list[slice]:
     """The data from `start` on, cut at line ends into a piece for each thread."""
     size = len(data) - start
     count = min(thread_count(), size // least) if size >= 2 * least else 1
-    cuts = {data.find(b"\n", start + size * i // count) + 1 or len(data) for i in range(1, count)}
+    cuts = {_line_end(data, start + size * i // count) for i in range(1, count)}
     return [slice(*ends) for ends in pairwise(sorted({start, *cuts, len(data)}))]
 
 
@@ -183,7 +192,7 @@ def _table(text: _Text, columns: list[Any] | None = None) -> Table:
 
 
 def _body_records(text: _Text) -> Iterator[tuple[int, int, list[str]]]:
-    return _records(io.StringIO(text.data[text.start :].decode(), newline=""), text.sep, text.skipped)
+    return _records(io.StringIO(str(text.data[text.start :], "utf-8"), newline=""), text.sep, text.skipped)
 
 
 def _is_blank(line: str, sep: str) -> bool:
@@ -215,7 +224,7 @@ def _split_together(texts: list[_Text]) -> list[list[Any]]:
     """The columns of each text, if all have one form and every line is one row. Otherwise, nothing."""
     if len({(text.sep, len(text.heading.names)) for text in texts}) != 1:
         return []
-    bodies = [text.data[text.start :].removesuffix(b"\n") + b"\n" for text in texts]
+    bodies = [bytes(text.data[text.start :]).removesuffix(b"\n") + b"\n" for text in texts]
     data, lengths = b"".join(bodies), [body.count(b"\n") for body in bodies]
     try:
         whole = _split(texts[0]._replace(data=data, start=0))
@@ -233,7 +242,7 @@ def _split(text: _Text) -> pa.Table:
     keys = [str(j) for j in range(width)]
     # A block must hold a whole line, and many of them if it is to pay for its columns.
     block = min(max(2**18, 2**13 * width), 2**30)
-    quoted = data.find(b'"', start) >= 0
+    quoted = any(b'"' in bytes(data[k : k + HEAD_BYTES]) for k in range(start, len(data), HEAD_BYTES))
 
     def split(piece: slice) -> pa.Table:
         return pyarrow.csv.read_csv(

@@ -43,7 +43,7 @@ class Contents:
 
 
 def read_ts(path: Path, options: ReadOptions) -> tuple[Collection, Any]:
-    contents = _contents(read_utf8(path, options.encoding))
+    contents = _contents(bytes(read_utf8(path, options.encoding)))
     if contents.tags.get("timestamps"):
         X = _stamped(contents, options)
     else:

@@ -14,12 +14,14 @@ import pyarrow.compute as pc
 
 from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.labels import by_first_appearance
+from mlmts_c._utils.threads import thread_map
 from mlmts_c._utils.types import Floats, Ints
-from mlmts_c.tables.arrow import chunks_of, from_numpy, is_text, to_codes, to_mask
+from mlmts_c.tables.arrow import chunks_of, from_numpy, is_text, to_codes, to_mask, to_numpy
 from mlmts_c.tables.numbers import BadCell, NumberReader, is_absent, is_number, without_marks
 from mlmts_c.tables.options import ReadOptions, as_list
 
 CELLS_AT_ONCE = 2**20
+ROWS_AT_ONCE = 2**15  # of a long table, which stay in the cache while its columns are filled in
 FILL_OR_REMOVE = "fill it in, or remove the row"
 FLOAT = pa.float64()
 PADDED = re.compile(r"0\d+$")  # among words, 007 is a name
@@ -172,6 +174,15 @@ class Table:
         by_type: dict[Any, list[int]] = {}
         for k, j in enumerate(columns):
             by_type.setdefault(self.columns[j].type, []).append(k)
+        if n > ROWS_AT_ONCE and (parsed := by_type.pop(FLOAT, None)):
+
+            def fill(first: int) -> None:
+                for k in parsed:
+                    values[first : first + ROWS_AT_ONCE, k] = to_numpy(
+                        self.columns[columns[k]].slice(first, ROWS_AT_ONCE)
+                    )
+
+            thread_map(fill, range(0, n, ROWS_AT_ONCE))
         step = max(1, CELLS_AT_ONCE // n)
         batches = [alike[start : start + step] for alike in by_type.values() for start in range(0, len(alike), step)]
         for last_chance in (False, True):  # a later batch may prove the decimal mark
