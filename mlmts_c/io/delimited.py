@@ -121,7 +121,8 @@ def _columns_of_fractions(
 
 
 def _first_lines(data: Bytes, count: int) -> list[str]:
-    lines, size = [], 0
+    lines: list[str] = []
+    size = 0
     while len(lines) < count and size < len(data):
         start, size = size, _line_end(data, size)
         lines.append(str(data[start:size], "utf-8"))

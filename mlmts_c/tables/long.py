@@ -46,6 +46,7 @@ def long_rows(table: Table, roles: Roles, ids: Keys | None) -> tuple[Rows, Ints]
         channels=table.keys(roles.channel, "channel") if roles.channel else None,
     )
     _check_is_no_count(table, roles, rows)
+    _check_spellings(table, roles, rows)
     rows.finer_id = lambda cells: _finer_id(table, roles, cells)
     advise_on_order(rows, table, roles, table.options.series or ("long" if roles.id else "single"))
     return rows, rows.series
@@ -68,6 +69,27 @@ def _check_is_no_count(table: Table, roles: Roles, rows: Rows) -> None:
             Cure("if it tells series apart", id=table.reference(j)),
             Cure("if it is a channel", id=False, series="single", channels=listing(table, [j, *roles.rest])),
         )
+
+
+def _check_spellings(table: Table, roles: Roles, rows: Rows) -> None:
+    """Ids such as North and north, with no time in common, are more likely one series that was typed in two ways."""
+    if table.options.id is not None or not (roles.id and rows.names and rows.times) or table.parts:
+        return
+    plain = "\0".join(rows.names).replace("\u2019", "'").replace("\u2013", "-").replace("\u00a0", "").replace(" ", "")
+    spellings = plain.casefold().split("\0")
+    if len(spellings) != len(rows.names) or len(set(spellings)) == len(spellings):
+        return
+    merged = Keys.of(spellings).codes
+    for code in np.flatnonzero(np.bincount(merged) > 1)[:MOST_TRIED]:
+        first, second = np.flatnonzero(merged == code)[:2].tolist()
+        if not np.intersect1d(*(rows.times.ranks[rows.series == i] for i in (first, second))).size:
+            raise table.error(
+                int((rows.series == second).argmax()),
+                roles.id[0],
+                f"the ids {rows.names[first]!r} and {rows.names[second]!r} may be one series, spelt in two ways",
+                "spell them alike",
+                Cure("if they are different series", id=table.options.adding("id", *map(table.reference, roles.id))),
+            )
 
 
 def advise_on_order(rows: Rows, table: Table, roles: Roles, form: str) -> None:

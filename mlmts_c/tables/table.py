@@ -177,10 +177,9 @@ class Table:
         if n > ROWS_AT_ONCE and (parsed := by_type.pop(FLOAT, None)):
 
             def fill(first: int) -> None:
+                rows = slice(first, first + ROWS_AT_ONCE)
                 for k in parsed:
-                    values[first : first + ROWS_AT_ONCE, k] = to_numpy(
-                        self.columns[columns[k]].slice(first, ROWS_AT_ONCE)
-                    )
+                    values[rows, k] = to_numpy(self.columns[columns[k]][rows])
 
             thread_map(fill, range(0, n, ROWS_AT_ONCE))
         step = max(1, CELLS_AT_ONCE // n)
@@ -224,7 +223,7 @@ class Table:
         is_word = len(text) <= 20 and sum(map(str.isdigit, text)) < 2
         if is_word and not advice and not isinstance(self.options.na_values, Mapping):
             advice.append(Cure("if it marks a missing value", na_values=self.options.adding("na_values", text)))
-        return self.error(row, j, bad.cause, *advice)
+        return self.error(row, j, bad.cause, *advice or ["write it as a plain number, such as -1234.5"])
 
     def coded(self, j: int) -> tuple[Ints, Any]:
         """Each row's position among the column's distinct cells, and those cells."""

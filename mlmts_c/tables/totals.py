@@ -15,10 +15,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from mlmts_c._utils.errors import Cure, InputError
 from mlmts_c._utils.types import Floats, Ints
-from mlmts_c.tables.arrow import is_text
+from mlmts_c.tables.arrow import from_numpy, is_text, to_numpy
 from mlmts_c.tables.names import calendar_positions, named_role
 from mlmts_c.tables.numbers import is_number
 from mlmts_c.tables.roles import find_columns
@@ -91,12 +92,14 @@ def _summary_rows(table: Table) -> Iterator[tuple[int, Ints, str]]:
     values, marks = _numbers(table, _spread(columns, PROBED)), np.flatnonzero(~plain)
     for k, (j, name, rows) in enumerate(named):
         probed = _spread(rows, EDGE)
-        pools: list[Callable[..., Ints]] = [partial(_beside, plain, marks, side) for side in (-1, 1)]
+        pools: list[Callable[..., Ints]] = []
+        if (np.diff(rows) > 1).all():  # a block of rows is a series, whose times each have their own summary
+            pools += [partial(_beside, plain, marks, side) for side in (-1, 1)]
         if k < EDGE or k >= len(named) - EDGE:
             others = data.copy()
             others[rows] = False
-            pools += [partial(_with_same_keys, table, keys, pool) for pool in (plain, others)]
-            pools += [lambda row, others=others: np.flatnonzero(others[:row])]
+            pools += [partial(_with_same_keys, table, keys, pool) for pool in (plain, others)[: len(named)]]
+            pools += [lambda row, others=others: np.flatnonzero(others[:row])] * (len(rows) == 1)
         if name and j in timed:
             cause = f"{name!r} is a summary, not a time"
         elif GRAND_TOTAL.fullmatch(name) and plain.any():
@@ -122,7 +125,11 @@ def _named_rows(table: Table, j: int) -> list[tuple[str, Ints]]:
     if not any(map(SUMMARY.search, ends)) and (all(map(is_datum, ends)) or _is_left_out(table, j)):
         return unnamed
     codes, cells = table.coded(j)
-    names = {code: cell.strip() for code, cell in enumerate(cells.to_pylist()) if cell and names_a_summary(cell)}
+    likely = np.arange(len(cells))
+    if len(cells) > 1000:  # Arrow searches faster, once it has compiled the pattern
+        likely = np.flatnonzero(to_numpy(pc.match_substring_regex(cells, WORDS, ignore_case=True)) == 1)
+    texts = zip(likely.tolist(), cells.take(from_numpy(likely)).to_pylist(), strict=True)
+    names = {code: cell.strip() for code, cell in texts if cell and names_a_summary(cell)}
     if not names:
         return unnamed
     rows = np.flatnonzero(np.isin(codes, list(names)))
@@ -152,11 +159,10 @@ def _beside(plain: Any, marks: Ints, side: int, row: int) -> Ints:
 
 def _with_same_keys(table: Table, keys: list[int], pool: Any, row: int) -> Ints:
     """Those of the pool that have the row's time, id and so on, of each key in which any has."""
-    rows = np.flatnonzero(pool)
     for codes in [table.coded(j)[0] for j in keys] + ([table.parts.codes] if table.parts else []):
-        if len(same := rows[codes[rows] == codes[row]]):
-            rows = same
-    return rows
+        if (same := pool & (codes == codes[row])).any():
+            pool = same
+    return np.flatnonzero(pool)
 
 
 def _summary_columns(table: Table) -> Iterator[tuple[int, str]]:

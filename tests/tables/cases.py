@@ -414,4 +414,13 @@ CASES = {
         "id,t0,t1,t2\na,1,2,3\nb,4,5,6\nGrand Total,50,70,90\n", [[1, 2, 3], [4, 5, 6]], options={"totals": "drop"}
     ),
     "carriage returns, and one line feed": Case("time,x\r1,0.5\r2,1.5\n", [[0.5, 1.5]], ("x",)),
+    "ids that may be two spellings of one": Case(
+        lines("id,time,x\n", ["North", "North", "north", "north"], range(4), V[:4, 0]),
+        [V[:2, 0], V[2:4, 0]],
+        ("x",),
+        {"id": "id"},
+    ),
+    "ids that differ in case, at the same times": Case(
+        lines("id,time,x\n", ["A", "A", "a", "a"], [0, 1, 0, 1], V[:4, 0]), [V[:2, 0], V[2:4, 0]], ("x",)
+    ),
 }

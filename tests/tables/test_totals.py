@@ -169,6 +169,12 @@ def test_each_file_of_a_folder_may_have_its_total(saved):
     assert_series(mts.read(path.parent, totals="drop")[0], [SINGLE.to_numpy(), SINGLE[:4].to_numpy() + 1])
 
 
+def test_a_total_is_found_among_thousands_of_names():
+    many = pd.DataFrame(RANDOM.normal(size=(2000, 6)), pd.Index([f"shop {k}" for k in range(2000)], name="id"), DAYS)
+    X = mts.as_collection(pd.concat([below(many[:900], TOTAL=many.sum()), many[900:]]), totals="drop")
+    assert X.names == tuple(many.index)
+
+
 def test_later_errors_keep_their_lines(saved):
     with pytest.raises(mts.InputError, match="line 4"):
         mts.read(saved("id,t0,t1,t2\nTotal,4,2,9\na,1,2,3\nb,3,,6\n"), totals="drop")
