@@ -13,6 +13,7 @@ from mlmts_c.collection import Collection
 
 RECENT = 10_000  # times that the rule is read from: several weeks of a market's minutes
 DAY = np.timedelta64(1, "D")
+MOST_SHIFT = np.timedelta64(3, "h")  # of a daily time
 MONDAY_TO_FRIDAY = np.arange(7) < 5
 
 
@@ -58,7 +59,9 @@ def _following(times: Any, n_rows: int, zone: str | None, horizon: int, series: 
     if len(times) < 2:
         raise ValueError(f"all rows of {series} have the same time, so its times cannot be continued")
     if times.dtype.kind == "M" and n_rows == len(times):
-        local = _by_calendar(wall_clock(times, zone), np.diff(times), horizon)
+        local = _by_calendar(clock := wall_clock(times, zone), np.diff(times), horizon)
+        if local is None and (aligned := _at_one_time_of_day(clock)) is not None:
+            local = _by_calendar(aligned, np.diff(aligned), horizon)
         if local is not None and zone is not None:
             zoned = as_index(local).tz_localize(zone, ambiguous=np.ones(horizon, bool), nonexistent="shift_forward")
             return from_index(zoned)
@@ -74,7 +77,25 @@ def _following(times: Any, n_rows: int, zone: str | None, horizon: int, series: 
     elapsed = steps[steps < 1.75 * usual].mean() * len(times) / n_rows * ahead
     if ticks.dtype.kind == "f":
         return np.array([float(f"{time:.15g}") for time in ticks[-1] + elapsed])  # 0.3, not 0.30000000000000004
-    return (ticks[-1] + np.rint(elapsed).astype(np.int64)).view(times.dtype)
+    grain = np.gcd.reduce(steps) if n_rows == len(times) else 1  # whole seconds stay whole
+    return (ticks[-1] + grain * np.floor(elapsed / grain + 0.5).astype(np.int64)).view(times.dtype)
+
+
+def _at_one_time_of_day(local: Any) -> Any:
+    """Daily or rarer times at the last one's time of day, or None if they do not keep to days.
+
+    Local midnights that are stored in UTC move by an hour each summer, and a monthly reading is taken at any hour.
+    """
+    steps = np.diff(local)
+    if (steps == steps[0]).all():
+        return None
+    aligned = local[-1] + np.rint((local - local[-1]) / DAY).astype(np.int64) * DAY
+    if np.abs(aligned - local).max() > MOST_SHIFT:
+        if _lower_median(steps) < 6 * DAY:
+            return None
+        dates = local.astype("M8[D]")
+        aligned = dates + (local[-1] - dates[-1])
+    return aligned if (aligned[1:] > aligned[:-1]).all() else None
 
 
 def _by_calendar(local: Any, steps: Any, horizon: int) -> Any:
@@ -135,6 +156,7 @@ def _next_in_months(days: Any, ahead: Ints, usual_gap: int) -> Any:
         np.busday_offset(firsts, 0, "forward"),
         np.busday_offset(firsts, (numbers[-1] - 1) // 7, "forward", weekmask=weekday),  # such as the third Friday
         np.busday_offset(lasts, 0, "backward", weekmask=weekday),
+        lasts - 1,  # a month's last midnight east of Greenwich, in UTC
     ]
     fits = [(rule[: len(days)] == days).mean() for rule in rules]
     if max(fits) < (np.diff(days) == usual_gap * DAY).mean() * (len(days) > 2):

@@ -71,6 +71,27 @@ def test_calendars_and_clocks(name):
     assert following(times[:-10], 10) == list(times[-10:])
 
 
+@pytest.mark.parametrize("zone", ["America/Los_Angeles", "Europe/Berlin", "Europe/London"])
+@pytest.mark.parametrize("frequency", ["D", "B", "W-MON", "MS", "ME", "QS"])
+def test_local_midnights_that_are_stored_in_utc_keep_their_calendar(frequency, zone):
+    times = pd.date_range("1990-01-01", periods=160, freq=frequency, tz=zone).tz_convert("UTC")
+    misses = pd.DatetimeIndex(following(times[:150], 10)) - times[150:]
+    assert set(abs(misses)) <= {pd.Timedelta(0), pd.Timedelta("1h")}
+
+
+def test_monthly_readings_at_any_hour_stay_monthly(rng):
+    months = pd.date_range("2020-01-01", periods=36, freq="MS")
+    times = months[:30] + pd.to_timedelta(rng.integers(0, 86_400, 30), "s")
+    assert following(times, 6) == list(months[30:] + (times[-1] - months[29]))
+
+
+def test_whole_seconds_stay_whole(rng):
+    times = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(58, 63, 100).cumsum(), "s")
+    ahead = pd.DatetimeIndex(following(times, 20))
+    assert (ahead == ahead.floor("s")).all()
+    assert abs(ahead[-1] - times[-1] - 20 * (times[-1] - times[0]) / 99) <= pd.Timedelta("500ms")
+
+
 def test_a_clock_that_jitters_goes_on_at_its_mean_step(rng):
     times = np.arange(500) * 0.02 + rng.uniform(-0.003, 0.003, 500)
     assert_allclose(np.diff(following(times, 5)), 0.02, rtol=1e-3)
