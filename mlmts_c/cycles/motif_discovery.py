@@ -98,8 +98,9 @@ def motifs(
     ----------
     recording : one series, as in `split`. It is held in memory.
     length : the samples in a window, or a duration such as "90min" if the recording has dates. By default it is the
-        recording's `period`, repeated to make at least 10 samples. Without a period it is a twentieth of the
-        recording, from 10 to 100 samples, with a warning.
+        recording's `period`, repeated to make at least 10 samples. A period of over 100 samples that the recording
+        holds fewer than six times gives way to a shorter one, as the year does to the day. Without a period the length
+        is a twentieth of the recording, from 10 to 100 samples, with a warning.
     k : the most motifs to return. There are fewer if their occurrences leave no room for another pair.
     subset : how many channels a motif lies in, where the others are unrelated. Each motif takes its own best channels,
         and a distance is the mean of theirs, as in mSTAMP (Yeh, Kavantzas and Keogh 2017). By default a distance is

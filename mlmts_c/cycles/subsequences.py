@@ -16,11 +16,12 @@ from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.collection import Collection, label
 from mlmts_c.collection.missing import without_missing
 from mlmts_c.cycles.joins import Join, Rules
-from mlmts_c.cycles.periodicity import period
+from mlmts_c.cycles.periodicity import own_period, period
 from mlmts_c.cycles.whole import Recording, read_whole
 
 SHORTEST = 3  # any two samples have one of two shapes
 SHORTEST_DEFAULT, USUAL_LENGTH, FEWEST_LENGTHS = 10, 100, 20
+FEWEST_LONG_CYCLES = 6  # with fewer, the three discords that are found by default would cover half the recording
 SKIP_SHARE = 10  # a window is hardly bent by a skip of a tenth of its length
 SPIKE_SHARE, SPIKE_RANGES = 1000, 10  # spikes are among the outer thousandths, and this far beyond the others
 LARGEST_SCORE = 1e100
@@ -153,13 +154,18 @@ def _length_for(whole: Recording, length: Any) -> int:
 
 
 def _default_length(values: Floats) -> int:
-    known = values[:, ~np.isnan(values).all(axis=0)]
     try:
-        cycle = period(_filled(known, "interpolate"), layout="channels_last")
-        return cycle * -(-min(SHORTEST_DEFAULT, max(SHORTEST, len(values) // 4)) // cycle)
+        known = _filled(values[:, ~np.isnan(values).all(axis=0)], "interpolate")
+        cycle = period(known, layout="channels_last")
     except ValueError:
-        length = int(np.clip(len(values) // FEWEST_LENGTHS, SHORTEST_DEFAULT, USUAL_LENGTH))
-    cause = f"the recording shows no period, so its windows are {length} samples long"
+        cycle = 0
+    reason = f"holds its period of {cycle:,} only {len(values) // cycle} times" if cycle else "shows no period"
+    if cycle > USUAL_LENGTH and FEWEST_LONG_CYCLES * cycle > len(values):  # a few years, which may also have days
+        cycle = min(filter(None, (own_period(x, FEWEST_LENGTHS) for x in known.T)), default=0)
+    if cycle:
+        return cycle * -(-min(SHORTEST_DEFAULT, max(SHORTEST, len(values) // 4)) // cycle)
+    length = int(np.clip(len(values) // FEWEST_LENGTHS, SHORTEST_DEFAULT, USUAL_LENGTH))
+    cause = f"the recording {reason}, so its windows are {length} samples long"
     warnings.warn(
         InputWarning(cause, Cure("for the duration of the events that you look for", length=...)), stacklevel=5
     )

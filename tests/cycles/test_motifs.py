@@ -136,6 +136,16 @@ def test_the_length_is_the_period_or_a_stated_rule(rng):
         assert cycles.motifs(rng.normal(size=1200)).length == 60
 
 
+def test_a_few_years_do_not_make_the_window_a_year_long(rng):
+    hours = np.arange(4000)
+    years = 5 * np.sin(hours * 2 * np.pi / 1000) + 0.2 * rng.normal(size=4000)
+    days = years + np.sin(hours * 2 * np.pi / 24)
+    assert cycles.period(np.c_[years, days]) > 900
+    assert cycles.discords(np.c_[years, days]).length == 24
+    with pytest.warns(InputWarning, match=r"only [34] times, so its windows are 100 samples long; pass length="):
+        assert cycles.discords(years).length == 100
+
+
 def test_max_distance_limits_pairs_and_occurrences(rng):
     x = planted(rng, (100, 400, 700))
     result = cycles.motifs(x, 40, max_distance=1)
