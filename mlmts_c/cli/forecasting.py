@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ from mlmts_c.cli.parser import REGRESSORS
 from mlmts_c.cli.saving import save_model
 from mlmts_c.cli.sources import read_source
 from mlmts_c.collection import Collection
-from mlmts_c.forecast.forecaster import Forecaster, interval_columns
+from mlmts_c.forecast.forecaster import Forecaster
+from mlmts_c.forecast.request import interval_columns
 from mlmts_c.inputs import as_collection
 from mlmts_c.preprocessing import ChannelScaler, Resampler, ZNormalizer
 from mlmts_c.tables.options import FIELDS
@@ -96,7 +98,8 @@ def _show_forecast(args: Namespace, model: Forecaster, X: Collection, scaler: Ch
             parts[0][0], np.array([0, horizon]), None, channels, times if times is None else times[0], X.time_zone
         )
         interval = tuple(part[0] for part in parts[1:]) or None
-        return plot.forecast(X[:1, :, targets], ahead, interval=interval, title=f"Series {names[0]}")
+        title = f"Series {names[0]}" if X.names or len(X) > 1 else Path(args.input).name
+        return plot.forecast(X[:1, :, targets], ahead, interval=interval, title=title)
 
     def write() -> None:
         output.save(args, keys, values if output.suffix_of(args.output) == ".npy" else rows, columns)

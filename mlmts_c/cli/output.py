@@ -107,10 +107,6 @@ def show(header: Sequence[Any], rows: Sequence[Sequence[Any]], most: int = 20) -
 
 
 def _cell(value: Any) -> str:
-    return (
-        ""
-        if value is None
-        else f"{value:.4g}"
-        if isinstance(value, (float, np.floating))
-        else printable(str(value)[:WIDEST_CELL])
-    )
+    if isinstance(value, (float, np.floating)):
+        return f"{value:.0f}" if 1000 <= abs(float(value)) < 1e15 else f"{value:.4g}"
+    return "" if value is None else printable(str(value)[:WIDEST_CELL])

@@ -37,6 +37,8 @@ def states(args: Namespace) -> None:
         for state, own in enumerate(result.labels == np.arange(result.n_states)[:, None])
     ]
     output.show(["state", f"{unit}s", "samples", "share"], summary)
+    if result.kind == "regimes" and len(lengths) == 1 and args.n_states is None and args.n_change_points is None:
+        print("No change is significant. For the most likely ones, pass --n-change-points or -k.")
     if result.kind == "cycles" and reading:
         print("Cycles that touch a gap are left out. To fill the gaps instead, pass --missing interpolate.")
     if result.kind == "cycles" and args.by is None:

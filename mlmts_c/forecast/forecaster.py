@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from numbers import Number
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -15,8 +15,7 @@ from mlmts_c._estimator import SeriesEstimator, doubtful_rows
 from mlmts_c._utils import checks
 from mlmts_c._utils.errors import InputError, InputWarning
 from mlmts_c._utils.threads import using_threads
-from mlmts_c._utils.times import as_index
-from mlmts_c._utils.types import Floats, Ints
+from mlmts_c._utils.types import Floats
 from mlmts_c.collection import Collection, require_length
 from mlmts_c.forecast import backtesting
 from mlmts_c.forecast.exogenous import exogenous_positions, known_future, matching
@@ -25,6 +24,7 @@ from mlmts_c.forecast.histories import Histories
 from mlmts_c.forecast.linear import AUTOMATIC, n_coefficients
 from mlmts_c.forecast.models import Regressions
 from mlmts_c.forecast.regressors import Regressors
+from mlmts_c.forecast.request import Request, checked_coverage
 from mlmts_c.forecast.times import future_times, require_same_step
 
 if TYPE_CHECKING:
@@ -226,20 +226,8 @@ class Forecaster(SeriesEstimator):
         shop   2024-05-31   16.0
                2024-06-30   32.0
         """
-        import pandas as pd
-
         request = self._request(X, horizon, future, refit)
-        X, horizon = request.histories.X, request.future.shape[1]
-        parts = [request.forecast()] if coverage is None else request.interval(coverage)
-        keys = {"series": np.repeat(X.names or range(len(X)), horizon)}
-        if X.row_times is None:
-            keys["step"] = np.tile(np.arange(1, horizon + 1), len(X))
-        else:
-            times = future_times(X, horizon) if request.times is None else request.times
-            keys["time"] = as_index(times.ravel(), X.time_zone)
-        index = pd.MultiIndex.from_arrays(list(keys.values()), names=list(keys))
-        rows = np.concatenate(parts, axis=2).reshape(len(index), -1)
-        return pd.DataFrame(rows, index, interval_columns(self._target_names(request.histories), len(parts) > 1))
+        return request.frame(self._target_names(request.histories), coverage)
 
     def backtest(
         self,
@@ -288,7 +276,7 @@ class Forecaster(SeriesEstimator):
         trial = type(self)(**self.get_params(deep=False))
         method, X = trial._prepare(self._series(None) if X is None else X)
         horizon, by_series = self._horizon(horizon), checks.flag("by_series", by_series)
-        coverage = None if coverage is None else _coverage(coverage)
+        coverage = None if coverage is None else checked_coverage(coverage)
         histories = backtesting.rolling_origins(trial._histories(X), horizon, origins, step)
         with using_threads(self.n_jobs):
             columns, seasons = backtesting.backtest(method, histories, horizon, coverage, checks.flag("refit", refit))
@@ -357,7 +345,7 @@ class Forecaster(SeriesEstimator):
         names = histories.X.channel_names or self.channel_names_
         return list(names[: histories.n_targets]) if names else [f"x{j}" for j in self._targets()]
 
-    def _request(self, X: Any, horizon: int | None, future: Any, refit: bool | None) -> _Request:
+    def _request(self, X: Any, horizon: int | None, future: Any, refit: bool | None) -> Request:
         X, horizon, own = self._series(X), self._horizon(horizon), self.series_
         method, histories = self._method(), self._histories(X)
         rows, times = known_future(future, histories.X, self.exogenous_, horizon)
@@ -375,7 +363,7 @@ class Forecaster(SeriesEstimator):
                         np.zeros(len(X), np.int64) if models.size == 1 else matching(X, own, "the model has learnt")
                     )
         models.require_history(histories, numbers, trained_on=known or refit)
-        return _Request(method, models, training, histories, numbers, rows, times, self.n_jobs)
+        return Request(method, models, training, histories, numbers, rows, times, self.n_jobs)
 
     def _method(self) -> Method:
         return self.method_ or Method(self.regressor_, self.max_lag_)
@@ -405,46 +393,8 @@ class Forecaster(SeriesEstimator):
         return template
 
 
-class _Request(NamedTuple):
-    """Series to forecast, with their models: ``numbers[i]`` is that of history i, and `training` is what they saw."""
-
-    method: Method
-    models: Models
-    training: Histories
-    histories: Histories
-    numbers: Ints
-    future: Floats
-    times: Any
-    n_jobs: int | None
-
-    def forecast(self) -> Floats:
-        with using_threads(self.n_jobs):
-            return self.models.forecast(self.histories, self.numbers, self.future)
-
-    def interval(self, coverage: float) -> tuple[Floats, Floats, Floats]:
-        """The forecast, and its lower and upper bounds."""
-        coverage, centre = _coverage(coverage), self.forecast()
-        with using_threads(self.n_jobs):
-            margins = self.method.margins(
-                self.models, self.training, self.histories, self.numbers, centre.shape[1], coverage
-            )
-        return centre, centre - margins, centre + margins
-
-
-def interval_columns(channels: list[str], with_bounds: bool) -> list[str]:
-    """The names of the columns of a forecast, and of its lower and upper bounds."""
-    bounds = [f"{name}_{side}" for side in ("lower", "upper") for name in channels] * with_bounds
-    if taken := set(bounds) & set(channels):
-        raise InputError(f"the column for a bound would have the name of the channel {min(taken)!r}", "rename it")
-    return channels + bounds
-
-
 def _same(X: Collection, other: Collection) -> bool:
     return X is other or (np.array_equal(X.offsets, other.offsets) and np.array_equal(X.values, other.values))
-
-
-def _coverage(coverage: float) -> float:
-    return checks.number("coverage", coverage, 0, 1, ends="()")
 
 
 def _is_auto(value: Any) -> bool:

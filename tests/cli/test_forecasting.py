@@ -82,3 +82,10 @@ def test_a_saved_pipeline_forecasts_in_the_inputs_units(shops, run):
 def test_refusals(shops, run, options, status, message):
     assert message in run(f"forecast past.csv {options}", status)
     assert not Path("f.csv").exists()
+
+
+def test_large_values_are_shown_in_full_and_one_series_takes_the_name_of_its_file(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"year": range(2000, 2020), "jobs": 143_000 + 7 * np.arange(20)}).to_csv("jobs.csv", index=False)
+    assert "143140" in run("forecast jobs.csv --lags 1 --plot f.svg").split()
+    assert "jobs.csv" in Path("f.svg").read_text()

@@ -71,3 +71,10 @@ def test_gaps_need_no_option_and_bounds_count_the_files_rows(pump, capsys):
     starts, stops, _ = np.load("states.npy").T
     assert set(stops - starts) <= {39, 40, 41} and not ((starts < 500) & (stops > 500)).any()
     assert "Cycles that touch a gap are left out" in capsys.readouterr().out
+
+
+def test_without_a_change_the_command_says_how_to_get_the_likeliest(pump, capsys):
+    assert main(["states", "pump.csv", "--channels", "heat"]) == 0
+    assert "No change is significant" in capsys.readouterr().out
+    assert main(["states", "pump.csv", "--channels", "heat", "--n-change-points", "1"]) == 0
+    assert "2 segment(s)" in capsys.readouterr().out
