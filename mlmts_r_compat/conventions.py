@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from mlmts_c._utils.errors import InputError
 from mlmts_c._utils.types import Floats
 from mlmts_c.collection import LARGEST_MAGNITUDE, Collection, as_numbers, label
 from mlmts_c.inputs import as_collection
@@ -94,7 +95,12 @@ def r_collection(X: Any) -> Collection:
     """R's list of matrices. As in R, one bare matrix is not a list, and there is no padding with NA."""
     if getattr(X, "ndim", None) == 2:
         raise ValueError("X must be a list of (time, channel) matrices, not one matrix; for a single series, pass [x]")
-    collection = as_collection(X, layout="channels_last")
+    try:
+        collection = as_collection(X, layout="channels_last")
+    except InputError as error:
+        if {"totals": "keep"} not in [cure.options for cure in error.cures]:
+            raise
+        collection = as_collection(X, layout="channels_last", totals="keep")  # R takes every row and column
     if not isinstance(X, np.ndarray):
         return collection
     given = np.array([len(x) for x in X])

@@ -80,6 +80,7 @@ def _read_one_of_two(
 ) -> tuple[Collection, Any]:
     """Each input takes those of the shared options that apply to it. The second may have options of its own."""
     from mlmts_c.io.reading import accepted_options, read
+    from mlmts_c.tables.totals import is_expected
 
     try:
         accepted = accepted_options(Path(source).expanduser(), shared | own)
@@ -94,6 +95,8 @@ def _read_one_of_two(
                 del options[str(error.option)]
             elif not beside:
                 raise
+            elif is_expected(error, beside.channel_names) and "channels" not in options:
+                options["channels"] = beside.channel_names
             elif recording := _as_one_recording(source, options | own, error, beside):
                 return recording
             else:

@@ -77,7 +77,15 @@ def as_matching(X: Any, n_channels: int, channel_names: tuple[str, ...] | None, 
 
     With `gaps`, those that the user has kept are let through.
     """
-    return _converted(X, None, n_channels, _chosen_policy(X) if gaps else "error", {}).with_channel_order(channel_names)
+    missing = _chosen_policy(X) if gaps else "error"
+    try:
+        return _converted(X, None, n_channels, missing, {}).with_channel_order(channel_names)
+    except InputError as error:
+        from mlmts_c.tables.totals import is_expected
+
+        if not is_expected(error, channel_names):
+            raise
+    return _converted(X, None, n_channels, missing, {"channels": channel_names}).with_channel_order(channel_names)
 
 
 def _chosen_policy(X: Any) -> str:

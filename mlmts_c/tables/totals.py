@@ -76,6 +76,11 @@ def without_totals(table: Table) -> Table:
     return table
 
 
+def is_expected(error: InputError, channel_names: tuple[str, ...] | None) -> bool:
+    """Whether a summary that was refused is a column, and one of the channels that a model or other series have."""
+    return DROP in error.cures and any(error.cause.startswith(f"the column {name!r} ") for name in channel_names or ())
+
+
 def _summary_rows(table: Table) -> Iterator[tuple[int, Ints, str]]:
     """For each name of a summary: its column, its rows, and the cause for an error."""
     width = len(table.names)

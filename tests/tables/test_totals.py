@@ -6,6 +6,7 @@ import pytest
 
 import mlmts_c as mts
 from mlmts_c.cli import main
+from mlmts_r_compat import dis_dtw_1
 from tests.sample_data import assert_series
 
 RANDOM = np.random.default_rng(4)
@@ -161,6 +162,23 @@ def test_a_column_that_an_option_names_is_not_refused():
     assert mts.as_collection(frame, channels=[*IDS, "Total"]).n_channels == 5
     assert mts.as_collection(frame, ignore="Total").n_channels == 4
     assert mts.tables.from_pandas(WIDE.assign(Total=WIDE.sum(axis=1)), label="Total")[1].shape == (4,)
+
+
+def test_a_model_takes_the_summary_channel_that_it_was_fitted_on(saved, capsys):
+    frames = [SUMMARIES["a channel"][0] * k for k in (1, 2)]
+    model = mts.KNeighborsClassifier().fit(mts.as_collection(frames, totals="keep"), ["a", "b"])
+    assert model.predict(frames).tolist() == ["a", "b"]
+    with pytest.raises(mts.InputError, match="'Sum' is a summary"):
+        model.predict([below(frames[0], Sum=frames[0].sum())])
+    path = saved(frames[1].to_csv())
+    mts.save(model, path.with_name("model.mlmts"))
+    assert main(["predict", str(path.with_name("model.mlmts")), str(path)]) == 0
+    assert "5 channels" in capsys.readouterr().out
+
+
+def test_the_port_of_r_takes_every_column():
+    frames = [SUMMARIES["a channel"][0] * k for k in (1, 2)]
+    np.testing.assert_array_equal(dis_dtw_1(frames), dis_dtw_1([frame.to_numpy() for frame in frames]))
 
 
 def test_each_file_of_a_folder_may_have_its_total(saved):
