@@ -37,7 +37,21 @@ class EnsembleClassifier(_CommitteeClassifier):
     This is the most accurate classifier here, and it needs no tuning. The members are ridge regressions on MiniRocket
     features, MultiRocket features, dilated shapelets and smoothed values; kernel ridge regressions on DTW and MSM; and
     extra trees on interval quantiles and on statistics. The series may have any lengths, channels and units.
-    `docs/classification.md` describes the method.
+
+    **Preparation.** Each channel is standardised over the training set, and a new value more than a million standard
+    deviations away is refused. The two rocket members take each series at its own length. The others stretch it to the
+    median training length, and shorten it by averaging if that exceeds 256 steps (DTW, MSM), 512 (shapelets, smoothed
+    values), 4,096 (intervals) or 16,384 (statistics). Statistics of pairs of channels are taken within runs of at most
+    32 neighbouring channels.
+
+    **Weights and probabilities.** The ridge regressions predict the training series by leave-one-out, which also
+    chooses their penalty, and the trees use ten folds. The weights minimise the Brier score of these predictions, with
+    a pull towards equal weights that fades as the training set grows. The probabilities are a softmax of the weighted
+    mean, at the temperature that fits the held-out predictions best.
+
+    **Large training sets.** The ridge regressions are exact up to 3,000 series. Beyond that, they are approximated with
+    2,048 landmark series, or 1,024 for DTW and MSM (Nyström's method), although every series still counts. The trees
+    then learn from a stratified sample of at most 10,000 series, and the weights from at most 3,000.
 
     Parameters
     ----------

@@ -21,7 +21,13 @@ def split(
 ) -> Any:
     """The (cycle, 2) bounds of a recording's whole cycles: cycle i is ``recording[start:stop]``.
 
-    A cycle starts where the one before stops, unless the process paused between them.
+    A cycle starts where the one before stops, unless the process paused between them. A stretch is a pause if it is
+    longer than `max_length`. It is also one if it has no rhythm, and swings by no more than noise does or by less than
+    about 6% of the swing at the start.
+
+    Cycles that are too faint or too noisy to be seen one by one are cut by the phase of their fundamental sine, which
+    is found by complex demodulation. This needs about 20 cycles in a row, of 4 samples or more. Giving `level`,
+    `hysteresis` or `smoothing` turns it off.
 
     Parameters
     ----------
@@ -31,10 +37,14 @@ def split(
         (the default if there is one) cuts the recording into copies of a template.
     template : one cycle, with all the channels and in the recording's units. Each copy may be warped to between half
         and twice the speed. Stretches that a constant fits better are pauses. This takes none of the options below.
+        The channels are weighted by their spread in the template. One of more than 256 samples is averaged down, so
+        the bounds are then right to about 1/128 of its length.
     channel : its position or name. By default it is the first that shows the cycles nearly as clearly as any does,
         whatever its unit; with a `level` or `hysteresis`, which are in one channel's unit, it is the first. If
         it names the column or the dimension that holds the channels, it is the option of `as_collection` instead.
-    period : the usual number of samples in a cycle, which sets the defaults below. By default it is estimated.
+    period : the usual number of samples in a cycle, which sets the defaults below. By default it is estimated from
+        all channels in the first 65,536 samples, or in up to 2 million if those show no clear cycles. If it is given, a
+        long stretch that repeats only every two periods is taken for two kinds of cycle in turn.
     level : the value to cross, or that a peak must reach. By default it follows the moving mean, and any peak counts.
     hysteresis : how far the signal must swing for a crossing (half on each side) or a peak (on both sides) to count.
         By default it follows the size of the nearby cycles, and stays above the noise.
@@ -63,6 +73,8 @@ def split(
 
 def stream(recording: Any, by: str | None = None, **options: Any) -> Iterator[tuple[Ints, Collection]]:
     """Yield the cycles of a recording a batch at a time, as `split` finds them. The recording may be endless.
+
+    It is read in blocks of at least 65,536 samples, so a cycle is reported that much later, or twice that for tables.
 
     Parameters
     ----------

@@ -34,7 +34,8 @@ def windows(
     recording, read_options : as in `split`
     length : the samples in a window. With 1, each is one time point.
     step : by default the length, so that the windows do not overlap
-    return_series : take many recordings, in any form that `as_collection` takes, and say which each window is from
+    return_series : take many recordings, in any form that `as_collection` takes, and say which each window is from.
+        No window spans two series, and a series that is shorter than a window is refused.
 
     Returns
     -------

@@ -35,7 +35,17 @@ class Forecaster(SeriesEstimator):
     """Forecast each series from its own past, by regressing each channel on earlier rows of all channels.
 
     Steps after the first take the earlier forecasts as their past (López-Oriona and Vilar 2023, section 2.5). X is a
-    collection, so a single (time, channel) series x is passed as ``[x]``. A 2-D array that could be either is refused.
+    collection, so a single (time, channel) series x is passed as ``[x]``. A bare 2-D array is read as one-channel
+    series if it has fewer rows than columns, and is refused otherwise.
+
+    The default model regresses each channel's change on its last changes, on its distances from its moving, seasonal
+    and overall averages, and on the recent values of up to four other channels. Each group of predictors has a ridge
+    penalty that is chosen by the marginal likelihood. It learns from the last 20,000 rows of a series or, when pooled,
+    from about 100,000 rows, with each series on its own scale.
+
+    A model that has seen few seasons can do worse than the seasonal naive forecast. The default therefore averages the
+    two, each weighted by the inverse of its expected squared error, and the weight of the seasonal naive forecast
+    fades after six seasons. Pooled models and those with exogenous channels are not averaged.
 
     Parameters
     ----------
