@@ -138,7 +138,7 @@ def _next_days(days: Any, count: int) -> Any:
     if week[_weekdays(days)].mean() < 0.9 or usual > 7:
         return days[-1] + usual * ahead
     holiday_stand_in = usual == 7 and not week[_weekdays(days[-1])]  # a week's close on a Thursday, before Good Friday
-    return np.busday_offset(days[-1] + 3 * holiday_stand_in, ahead, "backward", weekmask=week)
+    return np.busday_offset(days[-1] + 3 * holiday_stand_in, ahead, "backward", weekmask=week.astype(int))
 
 
 def _next_in_months(days: Any, ahead: Ints, usual_gap: int) -> Any:
@@ -154,8 +154,10 @@ def _next_in_months(days: Any, ahead: Ints, usual_gap: int) -> Any:
         _on_day(every, int(numbers.max())),
         np.busday_offset(lasts, 0, "backward"),
         np.busday_offset(firsts, 0, "forward"),
-        np.busday_offset(firsts, (numbers[-1] - 1) // 7, "forward", weekmask=weekday),  # such as the third Friday
-        np.busday_offset(lasts, 0, "backward", weekmask=weekday),
+        np.busday_offset(
+            firsts, (numbers[-1] - 1) // 7, "forward", weekmask=weekday.astype(int)
+        ),  # such as the third Friday
+        np.busday_offset(lasts, 0, "backward", weekmask=weekday.astype(int)),
         lasts - 1,  # a month's last midnight east of Greenwich, in UTC
     ]
     fits = [(rule[: len(days)] == days).mean() for rule in rules]

@@ -36,13 +36,15 @@ OTHERS = {
     *(f"numpy:{name}" for name in ("float32", "float64", "int32", "int64", "max", "mean", "median", "min", "sum")),
     *(f"numpy:{item.__name__}" for item in vars(np).values() if isinstance(item, np.ufunc)),
 }
+FULL_NAMES = {"_loss": "sklearn._loss._loss"}  # before scikit-learn 1.9, this module does not know its package
 
 
 def name_of(item: Any) -> str:
     """The name of a class or a function in a file."""
     if isinstance(item, np.ufunc) and f"numpy:{item.__name__}" in OTHERS:
         return f"numpy:{item.__name__}"
-    return f"{getattr(item, '__module__', None)}:{getattr(item, '__qualname__', getattr(item, '__name__', ''))}"
+    module = getattr(item, "__module__", "")
+    return f"{FULL_NAMES.get(module, module)}:{getattr(item, '__qualname__', getattr(item, '__name__', ''))}"
 
 
 def shown(names: Iterable[str]) -> str:

@@ -45,7 +45,7 @@ def date_axis(instants: Any, local: Any = None, zone: str | None = None) -> Axis
             months = (days + shift).astype("datetime64[M]")
             if (months == days + shift).all():
                 return Axis(months.view(np.int64), days, lambda at, steps, shift=shift: _add_months(at, steps, shift))  # type: ignore[misc]
-    weekmask, lead = _working_days(days), clock[0] - (instants[0] - instants[0].astype("datetime64[D]"))
+    weekmask, lead = _working_days(days).astype(int), clock[0] - (instants[0] - instants[0].astype("datetime64[D]"))
 
     def advance(stamps: Any, steps: Floats) -> Any:
         day = (stamps + lead).astype("datetime64[D]")

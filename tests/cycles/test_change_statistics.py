@@ -77,7 +77,7 @@ def gls_statistic(y, left, skipped, allowance):
         whiten = np.linalg.inv(np.linalg.cholesky(response * shocks @ response.T))
         z = whiten @ (y[kept[1:]] - float(phi) ** kept[1:] * y[0])
         terms = whiten @ np.c_[response.sum(axis=1), response @ time[1:], kept[1:] >= left]
-        errors.append([np.linalg.lstsq(terms[:, own], z)[1][0] for own in ([0], [0, 1], [0, 2], [0, 1, 2])])
+        errors.append([np.linalg.lstsq(terms[:, own], z, rcond=None)[1][0] for own in ([0], [0, 1], [0, 2], [0, 1, 2])])
     constant, line, step, both = (len(kept) - 5) * np.log(np.min(errors, axis=0))
     return max(min(constant - step, line - step + allowance), line - both, 0)
 

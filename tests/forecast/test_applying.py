@@ -54,7 +54,7 @@ def test_a_short_history_is_safe(rng):
 def test_pooled_least_squares_stacks_the_series_rows(rng, regressor):
     X = [x[:length] for x, length in zip(autoregression(rng, 5, 12), (2, 3, 12, 7, 9), strict=True)]
     rows = np.array([[1, *x[t - 2], *x[t - 1], *x[t]] for x in X for t in range(2, len(x))])
-    coefficients = np.linalg.lstsq(rows[:, :7], rows[:, 7:])[0]
+    coefficients = np.linalg.lstsq(rows[:, :7], rows[:, 7:], rcond=None)[0]
     model = mts.Forecaster(regressor, max_lag=2, pooled=True).fit(X)
     assert_allclose(model.predict()[:, 0], [[1, *x[-2], *x[-1]] @ coefficients for x in X], rtol=1e-9)
     assert_allclose(model.predict(X[2:4]), model.predict()[2:4])

@@ -109,7 +109,7 @@ def test_r_drops_the_powers_that_an_offset_hides(offset, kept, rng):
     found = by_name(dis_zagorecki([np.c_[y + x, x + offset]], features=True)[0], 2)
     design = np.vander(x + offset, 3, increasing=True)[:, kept]
     expected, norms = np.full(3, np.nan), np.linalg.norm(design, axis=0)
-    expected[kept] = np.linalg.lstsq(design / norms, y + x)[0] / norms
+    expected[kept] = np.linalg.lstsq(design / norms, y + x, rcond=None)[0] / norms
     fitted = [found[f"parabola{k}_0_on_1"] for k in range(3)]
     assert fitted == pytest.approx(expected, rel=1e-6, nan_ok=True)  # the design's condition is up to 1e7
     assert np.isnan(found["slope_0_on_1"]) == (1 not in kept)
