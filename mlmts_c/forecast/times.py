@@ -143,7 +143,7 @@ def _next_days(days: Any, count: int) -> Any:
 
 def _next_in_months(days: Any, ahead: Ints, usual_gap: int) -> Any:
     """By the day in the month that fits most of the dates; of equals, the first below."""
-    months, weekday = days.astype("M8[M]"), np.arange(7) == _weekdays(days[-1])
+    months, weekday = days.astype("M8[M]"), (np.arange(7) == _weekdays(days[-1])).astype(int)
     step = max(1, _lower_median(np.diff(months).astype(np.int64)))
     every = np.r_[months, months[-1] + step * ahead]
     firsts, lasts = _on_day(every, 1), _on_day(every, 31)
@@ -154,10 +154,8 @@ def _next_in_months(days: Any, ahead: Ints, usual_gap: int) -> Any:
         _on_day(every, int(numbers.max())),
         np.busday_offset(lasts, 0, "backward"),
         np.busday_offset(firsts, 0, "forward"),
-        np.busday_offset(
-            firsts, (numbers[-1] - 1) // 7, "forward", weekmask=weekday.astype(int)
-        ),  # such as the third Friday
-        np.busday_offset(lasts, 0, "backward", weekmask=weekday.astype(int)),
+        np.busday_offset(firsts, (numbers[-1] - 1) // 7, "forward", weekmask=weekday),  # such as the third Friday
+        np.busday_offset(lasts, 0, "backward", weekmask=weekday),
         lasts - 1,  # a month's last midnight east of Greenwich, in UTC
     ]
     fits = [(rule[: len(days)] == days).mean() for rule in rules]
