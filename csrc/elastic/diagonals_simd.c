@@ -192,7 +192,7 @@ MTS_INLINE double sweep(variant v, const diagonals *buffers, const mts_elastic *
             if (has_lag(v.rule)) c.lag = vec_load(lag + (i + (shift >> 1)));
             value = cell_value(v, &c);
             if (__builtin_expect(steps != NULL, 0)) *steps++ = (uint16_t)step_taken(v, &c, value, VEC_WIDTH);
-            if (takes_gaps(v.rule)) value = marked(is_blank(v, &c), value);
+            if (takes_gaps(v.rule)) value = marked(is_compared(v, &c), value);
             vec_store(current + i + 1, value);
         }
         if (k + 1 < m) top += border_step(v.rule, vec_all(ys[end * m + shift - 1]))[0];

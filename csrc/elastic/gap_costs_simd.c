@@ -47,8 +47,8 @@ MTS_INLINE vec scaled_up(mts_cost cost, const scaling *by, vec total, vec count)
  * against a point that lacks none, all, or only coordinate 0, 1 and so on. */
 enum { COUNT, LACKS_NONE, LACKS_ALL, LACKS_ONE };
 
-MTS_INLINE vec factor_for(const mts_elastic *s, vec count) {
-    return (s->cost == MTS_CHEBYSHEV ? count : vec_all((double)s->coordinates)) / count;
+MTS_INLINE vec factor_for(mts_cost cost, int64_t coordinates, vec count) {
+    return (cost == MTS_CHEBYSHEV ? count : vec_all((double)coordinates)) / count;
 }
 
 MTS_INLINE vec one_if_present(vec value) { return (vec)((value == value) & (vec_mask)vec_all(1)); }
@@ -62,36 +62,12 @@ void lanes_load_gaps(const lanes *group) {
     for (vec *y = (vec *)group->y, *end = y + pitch; y < end; y++) {
         vec count = vec_all(0), *more = y + d * pitch;
         for (int64_t c = 0; c < d; c++) count += one_if_present(y[c * pitch]);
-        vec factor = factor_for(group->settings, count), of_fewer = factor_for(group->settings, count - 1);
+        vec factor = factor_for(group->settings->cost, d, count),
+            of_fewer = factor_for(group->settings->cost, d, count - 1);
         more[COUNT * pitch] = count, more[LACKS_NONE * pitch] = factor, more[LACKS_ALL * pitch] = vec_all(NAN);
         for (int64_t c = 0; c < d; c++)
-            more[(LACKS_ONE + c) * pitch] = where(nan_lanes(y[c * pitch]), factor, of_fewer);
+            more[(LACKS_ONE + c) * pitch] = where(present_lanes(y[c * pitch]), of_fewer, factor);
     }
-}
-
-/* The factors of the point x against `size` vectors of y. Only one that lacks several coordinates needs divisions. */
-MTS_INLINE const vec *row_factors(const lanes *group, const double *x, const vec *y, int64_t size, vec *room) {
-    const int64_t d = group->settings->coordinates, pitch = group->longest * VECTORS;
-    const vec *more = y + d * pitch;
-    int64_t lacking = 0, *lacked = group->lacked;
-    for (int64_t c = 0; c < d; c++) lacked[lacking] = c * pitch, lacking += isnan(x[c]) != 0;
-    if (lacking <= 1 || lacking == d)
-        return more + (lacking == 1 ? LACKS_ONE * pitch + lacked[0] : (lacking ? LACKS_ALL : LACKS_NONE) * pitch);
-    const vec *counts = more + COUNT * pitch;
-    for (int64_t k = 0; k < lacking; k++, counts = room) {
-        const vec *own = y + lacked[k];
-        for (int64_t t = 0; t < size; t++) room[t] = counts[t] - one_if_present(own[t]);
-    }
-    for (int64_t t = 0; t < size; t++) room[t] = factor_for(group->settings, room[t]);
-    return room;
-}
-
-MTS_INLINE flags present_lanes(vec y) {
-#if VEC_BYTES == 64
-    return _mm512_cmp_pd_mask(y, y, _CMP_ORD_Q);
-#else
-    return y == y;
-#endif
 }
 
 MTS_INLINE vec difference_where(flags present, double x, vec y) {
@@ -102,37 +78,102 @@ MTS_INLINE vec difference_where(flags present, double x, vec y) {
 #endif
 }
 
-MTS_INLINE void strip_costs(mts_cost cost, int rows, const lanes *group, const double *x, int64_t stride,
-                            const lane_values *y, int64_t columns, lane_values (*costs)[ROWS]) {
-    const int64_t d = group->settings->coordinates, pitch = group->longest;
-    const bool root = group->settings->cost == MTS_EUCLIDEAN;
-    vec room[ROWS][CHUNK * VECTORS];
-    const vec *factors[ROWS];
-    MTS_EACH (r, rows) factors[r] = row_factors(group, x + r * stride, (const vec *)y, columns * VECTORS, room[r]);
-    int64_t *having = group->lacked; /* bit r says that row r has the coordinate */
-    for (int64_t c = 0; c < d; c++) {
-        having[c] = 0;
-        MTS_EACH (r, rows) having[c] |= !isnan(x[r * stride + c]) << r;
-    }
-    for (int64_t j = 0; j < columns; j++) {
-        vec total[ROWS][VECTORS] = {0};
-        for (int64_t c = 0; c < d; c++) {
-            const lane_values own = y[c * pitch + j];
-            flags present[VECTORS];
-            MTS_EACH (p, VECTORS) present[p] = present_lanes(own.part[p]);
-            const int64_t has = having[c];
-            MTS_EACH (r, rows)
-                if (__builtin_expect(has >> r & 1, 1))
-                    MTS_EACH (p, VECTORS)
-                        total[r][p] =
-                            cost_next(cost, total[r][p], difference_where(present[p], x[r * stride + c], own.part[p]));
-        }
-        MTS_EACH (r, rows)
-            MTS_EACH (p, VECTORS) {
-                vec scaled = total[r][p] * factors[r][j * VECTORS + p];
-                costs[j][r].part[p] = root ? vec_sqrt(scaled) : scaled;
+MTS_INLINE vec less_one_where(flags present, vec count) {
+#if VEC_BYTES == 64
+    return _mm512_mask_sub_pd(count, present, count, vec_all(1));
+#else
+    return count - (vec)(present & (vec_mask)vec_all(1));
+#endif
+}
+
+/* The most columns whose sums are in registers together. Whether a row has a coordinate is asked once for them all. */
+enum { TILE = VEC_BYTES == 64 ? 2 : 1 };
+
+typedef struct {
+    const double *x;
+    const lane_values *y;
+    int64_t stride, pitch, coordinates;
+    const int64_t *having;            /* for each coordinate, bit r says that row r has it */
+    const lane_values *factors[ROWS]; /* NULL for a row that lacks several coordinates, whose terms are counted */
+} strip;
+
+typedef struct {
+    vec total[ROWS][TILE * VECTORS], count[ROWS][TILE * VECTORS];
+} tile;
+
+MTS_INLINE void add_terms(mts_cost cost, int rows, int size, bool first, const strip *s, int64_t c, const vec *y,
+                          tile *sums) {
+    flags present[TILE * VECTORS];
+    MTS_EACH (p, size) present[p] = present_lanes(y[p]);
+    const int64_t has = s->having[c];
+    MTS_EACH (r, rows)
+        if (__builtin_expect(has >> r & 1, 1))
+            MTS_EACH (p, size) {
+                vec difference = difference_where(present[p], s->x[r * s->stride + c], y[p]);
+                sums->total[r][p] =
+                    first ? cost_first(cost, difference) : cost_next(cost, sums->total[r][p], difference);
             }
+        else
+            MTS_EACH (p, size) {
+                if (first) sums->total[r][p] = vec_all(0);
+                sums->count[r][p] = less_one_where(present[p], sums->count[r][p]);
+            }
+}
+
+/* Unless `counted`, no count is read, and the compiler drops them. */
+MTS_INLINE void tile_costs(mts_cost cost, int rows, int columns, bool counted, const strip *s, int64_t j,
+                           lane_values (*costs)[ROWS]) {
+    const int size = columns * VECTORS;
+    const vec *counts = (const vec *)(s->y + (s->coordinates + COUNT) * s->pitch + j);
+    tile sums;
+    MTS_EACH (r, rows)
+        MTS_EACH (p, size) sums.count[r][p] = counts[p];
+    add_terms(cost, rows, size, true, s, 0, (const vec *)(s->y + j), &sums);
+    int64_t c = 1;
+    do add_terms(cost, rows, size, false, s, c, (const vec *)(s->y + c * s->pitch + j), &sums);
+    while (++c < s->coordinates);
+    MTS_EACH (r, rows)
+        MTS_EACH (p, size) {
+            vec factor = counted && !s->factors[r] ? factor_for(cost, s->coordinates, sums.count[r][p])
+                                                   : ((const vec *)(s->factors[r] + j))[p];
+            costs[j + p / VECTORS][r].part[p % VECTORS] = sums.total[r][p] * factor;
+        }
+}
+
+/* Fill in `having` and the factors, and return whether some row has none. */
+MTS_INLINE bool find_gaps(int rows, strip *s, int64_t *having) {
+    const int64_t d = s->coordinates;
+    int64_t lacking[ROWS] = {0}, lacked[ROWS] = {0};
+    for (int64_t c = 0; c < d; c++) {
+        int64_t has = 0;
+        MTS_EACH (r, rows) {
+            int64_t lacks = isnan(s->x[r * s->stride + c]) != 0;
+            has |= (1 - lacks) << r, lacking[r] += lacks, lacked[r] += -lacks & c;
+        }
+        having[c] = has;
     }
+    bool counted = false;
+    MTS_EACH (r, rows) {
+        int64_t plane = lacking[r] == 1 ? LACKS_ONE + lacked[r] : lacking[r] ? LACKS_ALL : LACKS_NONE;
+        bool several = (lacking[r] > 1) & (lacking[r] < d);
+        s->factors[r] = several ? NULL : s->y + (d + plane) * s->pitch, counted |= several;
+    }
+    s->having = having;
+    return counted;
+}
+
+MTS_INLINE void strip_costs(mts_cost cost, int rows, strip s, int64_t *having, int64_t columns,
+                            lane_values (*costs)[ROWS]) {
+    int64_t j = 0;
+    const bool counted = find_gaps(rows, &s, having);
+    bool blank = true;
+    MTS_EACH (r, rows) blank &= s.factors[r] == s.y + (s.coordinates + LACKS_ALL) * s.pitch;
+    for (; blank && j < columns; j++)
+        MTS_EACH (r, rows)
+            MTS_EACH (p, VECTORS) costs[j][r].part[p] = vec_all(NAN);
+    if (!counted && rows == ROWS)
+        for (; j + TILE <= columns; j += TILE) tile_costs(cost, rows, TILE, false, &s, j, costs);
+    for (; j < columns; j++) tile_costs(cost, rows, 1, true, &s, j, costs);
 }
 
 MTS_INLINE void diagonal_costs(mts_cost cost, const mts_elastic *s, const double *x, int64_t n, const double *ys,
@@ -158,11 +199,19 @@ MTS_INLINE void diagonal_costs(mts_cost cost, const mts_elastic *s, const double
 
 void lanes_gap_costs(const lanes *group, int rows, const double *x, int64_t stride, const lane_values *y,
                      int64_t columns, lane_values (*costs)[ROWS]) {
-    if (rows == ROWS) {
-        WITH_COST(group->settings, strip_costs, ROWS, group, x, stride, y, columns, costs)
+    const mts_elastic *settings = group->settings;
+    strip s = {x, y, stride, group->longest, .coordinates = settings->coordinates};
+    if (rows == ROWS && s.coordinates == 3 && settings->cost != MTS_MANHATTAN && settings->cost != MTS_CHEBYSHEV) {
+        int64_t having[3]; /* points in space are common enough to have their loops unrolled */
+        strip_costs(MTS_SQUARED, ROWS, s, having, columns, costs);
+    } else if (rows == ROWS) {
+        WITH_COST(settings, strip_costs, ROWS, s, group->lacked, columns, costs)
     } else {
-        WITH_COST(group->settings, strip_costs, 1, group, x, stride, y, columns, costs)
+        WITH_COST(settings, strip_costs, 1, s, group->lacked, columns, costs)
     }
+    for (int64_t j = 0; settings->cost == MTS_EUCLIDEAN && j < columns; j++)
+        for (int r = 0; r < rows; r++)
+            MTS_EACH (p, VECTORS) costs[j][r].part[p] = vec_sqrt(costs[j][r].part[p]);
 }
 
 void diagonals_gap_costs(const mts_elastic *s, const double *x, int64_t n, const double *ys, int64_t shift, int64_t m,

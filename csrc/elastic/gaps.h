@@ -13,13 +13,13 @@
 /* The outcome of a comparison in each lane, in the form that the processor selects by. */
 #if VEC_BYTES == 64 && !MTS_FLOAT32
 typedef __mmask8 flags;
-MTS_INLINE flags nan_lanes(vec a) { return _mm512_cmp_pd_mask(a, a, _CMP_UNORD_Q); }
-MTS_INLINE flags infinite_lanes(vec a) { return _mm512_cmp_pd_mask(a, vec_all(INFINITY), _CMP_EQ_OQ); }
+MTS_INLINE flags present_lanes(vec a) { return _mm512_cmp_pd_mask(a, a, _CMP_ORD_Q); }
+MTS_INLINE flags finite_lanes(vec a) { return _mm512_cmp_pd_mask(a, vec_all(INFINITY), _CMP_LT_OQ); }
 MTS_INLINE vec where(flags set, vec a, vec b) { return _mm512_mask_blend_pd(set, b, a); }
 #else
 typedef vec_mask flags;
-MTS_INLINE flags nan_lanes(vec a) { return a != a; }
-MTS_INLINE flags infinite_lanes(vec a) { return a == INFINITY; }
+MTS_INLINE flags present_lanes(vec a) { return a == a; }
+MTS_INLINE flags finite_lanes(vec a) { return a < INFINITY; }
 MTS_INLINE vec where(flags set, vec a, vec b) {
 #if VEC_BYTES == 32
     __asm__("" : "+x"(set)); /* or GCC compares its sign once more */
@@ -34,7 +34,7 @@ MTS_INLINE vec where(flags set, vec a, vec b) {
 MTS_INLINE real x_or_infinity(real x) { return x == x ? x : INFINITY; }
 MTS_INLINE real y_or_infinity(real y) { return y == y ? y : -INFINITY; }
 
-MTS_INLINE vec marked(flags blank, vec value) { return where(blank, -value, value); }
+MTS_INLINE vec marked(flags compared, vec value) { return where(compared, value, -value); }
 
 /* What a marked value shows below and beside it. On its diagonal it shows its magnitude. */
 MTS_INLINE vec sideways(vec value) {

@@ -13,6 +13,7 @@
 #define diagonals_gap_costs MTS_SIMD(diagonals_gap_costs)
 #define chords_to_arcs MTS_SIMD(chords_to_arcs)
 #define lanes_sweep MTS_SIMD(lanes_sweep)
+#define lanes_stretch MTS_SIMD(lanes_stretch)
 #define lanes_trace MTS_SIMD(lanes_trace)
 #define lanes_path MTS_SIMD(lanes_path)
 #define diagonals_layout MTS_SIMD(diagonals_layout)
@@ -112,6 +113,7 @@ typedef struct {
     lane_values *row;   /* the last finished row, after its border cell */
     lane_values *lo, *hi, *lag;
     lane_values limits;  /* for lanes_sweep */
+    bool open_begin;     /* with gaps, whether a path may enter the first row at any column */
     mts_span *any, *all; /* the columns of each row that are in some lane's window, and in every lane's */
     lane_steps *steps;   /* lanes_trace: bit l says lane l came diagonally, bit LANES + l that it came from above */
     int64_t *row_start;  /* cell (i, j) is steps[row_start[i] + j] */
@@ -132,6 +134,10 @@ void lanes_gap_costs(const lanes *group, int rows, const real *x, int64_t stride
                      lane_values (*costs)[ROWS]);
 /* If `limited`, returns false, with no values, as soon as all lanes are sure to end above their `limits`. */
 bool lanes_sweep(lanes *group, points x, bool limited, double values[LANES], mts_worker *worker);
+/* With gaps and a band, the least that these rows of x add to any path, for rules that have no lag. `spans` is room for
+ * one span a row. It loads the group itself. */
+void lanes_stretch(lanes *group, points x, mts_span rows, const points *y, int count, mts_span *spans,
+                   double bounds[LANES], mts_worker *worker);
 /* As lanes_sweep, and allocates group->steps, which the caller frees. Paths are for float64 only. */
 mts_status lanes_trace(lanes *group, points x, double values[LANES], mts_worker *worker);
 int64_t lanes_path(const lanes *group, int lane, int64_t n, int64_t *path);

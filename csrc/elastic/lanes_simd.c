@@ -173,7 +173,7 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
                     diagonal[p] = edge->own[r][p], edge->own[r][p] = value;
                     vec side = sideways_value(v, &c);
                     if (masked) side = windowed(v, side, column, lo[i + r].part[p], hi[i + r].part[p]);
-                    edge->left[r][p] = side, up[p] = r < rows - 1 ? side : marked(is_blank(v, &c), value);
+                    edge->left[r][p] = side, up[p] = r < rows - 1 ? side : marked(is_compared(v, &c), value);
                 }
             }
         MTS_EACH (p, VECTORS) above[j].part[p] = up[p];
@@ -255,6 +255,7 @@ MTS_INLINE bool sweep(variant v, bool traced, const lanes *group, points x, bool
         group->row[0].part[p] = refunds_first_cost(v.rule) ? -cost_last(v.cost, first[0][0].part[p]) : border;
         for (int64_t j = 0; j < done.columns.hi; j++) {
             vec step = border_step(v.rule, group->y[(s->width - 1) * group->longest + j].part[p]);
+            if (takes_gaps(v.rule) && group->open_begin) step = vec_all(0);
             group->row[j + 1].part[p] = border = has_border(v.rule) ? border + step : step;
         }
     }

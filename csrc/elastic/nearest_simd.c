@@ -6,9 +6,12 @@
  *
  * Within one collection a pair is met once and serves both its series, so its limit is the larger of their two.
  *
- * Many gaps in the query leave little of the bound, so abandoning does the work. The candidates then go in the order of
- * the bound that they would have without those gaps, since a sweep lasts as long as its nearest lane. A pair that may
- * have no distance at all is never passed over, so that the search fails wherever the full block does. */
+ * Many gaps in the query leave little of the bound. The one that a candidate would have without those gaps is then a
+ * guess, which sets the order of the turns. In a narrow band, it also tells in which stretches of the rows a candidate
+ * is far from the query. Those are swept first, each for a true bound, until their sum is over the limit.
+ *
+ * A pair that may have no distance at all is never passed over, so that the search fails wherever the full block does.
+ */
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +19,9 @@
 #include "kernels.h"
 
 #define SLACK (1 + BY_REAL(1e-9, 2e-2))
+
+enum { MOST_STRETCHES = 12, FEWEST_IN_STRETCH = 3 };
+enum { STRETCH_UNIT = 16 }; /* of rows; lower_bound takes whole pairs of vectors */
 
 typedef struct {
     const mts_elastic_job *job;
@@ -30,6 +36,12 @@ typedef struct {
     real *lower, *upper, *running[2]; /* the query's envelope, (time of y, coordinate), and room to make it */
     double *bound, *best;
     int64_t *queue; /* ranks, in the order of their turns */
+    /* With gaps: the stretches of the query, if they are used, and for each rank its guess in those not yet swept. */
+    int stretches;
+    int64_t stretch_rows;
+    float (*shares)[MOST_STRETCHES]; /* of the whole guess */
+    double *guess;
+    mts_span *spans;
 } workspace;
 
 static size_t layout(workspace *space, const plan *p, void *scratch) {
@@ -42,6 +54,11 @@ static size_t layout(workspace *space, const plan *p, void *scratch) {
     space->bound = mts_take(&cursor, p->per_chunk * sizeof(double));
     space->queue = mts_take(&cursor, 2 * p->per_chunk * sizeof(int64_t));
     space->best = mts_take(&cursor, p->job->k * sizeof(double));
+    const bool gaps = takes_gaps(s->rule);
+    space->shares = mts_take(&cursor, gaps * p->per_chunk * sizeof *space->shares);
+    space->guess = mts_take(&cursor, gaps * p->per_chunk * sizeof(double));
+    space->spans = mts_take(&cursor, gaps * p->n * sizeof(mts_span));
+    space->stretches = 0;
     return cursor - (uintptr_t)scratch;
 }
 
@@ -83,9 +100,9 @@ MTS_INLINE void envelope(bool largest, real missing, const workspace *space, poi
 }
 
 /* Every point of y is matched with some point of x within the envelope. */
-MTS_INLINE double lower_bound(mts_cost cost, bool gaps, const workspace *space, const real *y, int64_t count) {
+MTS_INLINE double lower_bound(mts_cost cost, bool gaps, const workspace *space, const real *y, int64_t t,
+                              int64_t count) {
     vec totals[2] = {vec_all(0), vec_all(0)};
-    int64_t t = 0;
     for (; t + 2 * VEC_WIDTH <= count; t += 2 * VEC_WIDTH)
         MTS_EACH (half, 2) {
             int64_t at = t + half * VEC_WIDTH;
@@ -98,9 +115,11 @@ MTS_INLINE double lower_bound(mts_cost cost, bool gaps, const workspace *space, 
     return vec_sum(totals[0] + totals[1]);
 }
 
-MTS_INLINE double bound_of(bool gaps, const mts_elastic *s, const workspace *space, points y) {
-    return s->cost == MTS_SQUARED ? lower_bound(MTS_SQUARED, gaps, space, y.values, y.length * y.stride)
-                                  : lower_bound(MTS_MANHATTAN, gaps, space, y.values, y.length * y.stride);
+/* From the points of y that are among `times`. */
+MTS_INLINE double bound_of(bool gaps, const mts_elastic *s, const workspace *space, points y, mts_span times) {
+    const int64_t first = times.lo * y.stride, end = mts_min(times.hi, y.length) * y.stride;
+    return s->cost == MTS_SQUARED ? lower_bound(MTS_SQUARED, gaps, space, y.values, first, end)
+                                  : lower_bound(MTS_MANHATTAN, gaps, space, y.values, first, end);
 }
 
 /* The value of a last cell above which the distance is surely above `distance`. */
@@ -191,16 +210,99 @@ static void queue_by_bound(const workspace *space, int64_t count) {
     for (int64_t rank = 0; rank < count; rank++) space->queue[start[class[rank]]++] = rank;
 }
 
+/* The last stretch takes the rows that are left over. */
+static mts_span stretch_of(const workspace *space, int k, points x) {
+    return (mts_span){k * space->stretch_rows, k + 1 < space->stretches ? (k + 1) * space->stretch_rows : x.length};
+}
+
+/* If the band is narrow enough for a time of y to stand for the same time of x, cut x into stretches and guess. */
+static void guess_by_stretch(const plan *p, workspace *space, points x, const int64_t *order, int64_t count) {
+    const mts_elastic *s = p->job->settings;
+    const int64_t spread = mts_max(p->m, x.length) - mts_min(p->shortest, x.length);
+    if (s->window.kind == MTS_FULL || 4 * s->window.size + 2 * spread > x.length || x.length < 3 * STRETCH_UNIT) return;
+    space->stretch_rows = STRETCH_UNIT * mts_ceil_div(x.length, STRETCH_UNIT * MOST_STRETCHES);
+    space->stretches = (int)((x.length + space->stretch_rows / 2) / space->stretch_rows);
+    double present[MOST_STRETCHES] = {0}, guesses[MOST_STRETCHES];
+    for (int k = 0; k < space->stretches; k++) {
+        mts_span rows = stretch_of(space, k, x);
+        for (int64_t i = rows.lo; i < rows.hi; i++)
+            present[k] += comparable(s, x.values + i * x.stride, x.values + i * x.stride);
+        present[k] /= (double)(rows.hi - rows.lo);
+    }
+    for (int64_t rank = 0; rank < count; rank++) {
+        points y = candidate(p, order[rank]);
+        double total = 0;
+        for (int k = 0; k < space->stretches; k++)
+            total += guesses[k] = present[k] * bound_of(true, s, space, y, stretch_of(space, k, x));
+        const bool usable = DBL_MIN < total && total < INFINITY && surely_defined(s, x, y);
+        const double scale = usable ? 1 / total : 0;
+        space->guess[rank] = space->bound[rank] = usable ? total : 0;
+        for (int k = 0; k < space->stretches; k++) space->shares[rank][k] = usable ? (float)(guesses[k] * scale) : 0;
+    }
+}
+
+/* The stretch to sweep next for this rank; or `stretches` for the whole table, if the rest are unlikely to lift its
+ * bound over the limit; or -1 if it needs nothing more. */
+static int next_stretch(const plan *p, const workspace *space, points x, int64_t rank, int64_t j) {
+    double limit = fmax(limit_for(p, space->best[p->job->k - 1], x.length), column_limit(p, j, x.length));
+    double spare = limit / gap_factor(x, candidate(p, j)) - space->bound[rank];
+    if (!(spare >= 0)) return -1; /* NaN: already compared */
+    float rest = 0, most = 0;
+    int best = 0;
+    for (int k = 0; k < space->stretches; k++) {
+        float share = space->shares[rank][k];
+        rest += share, best = share > most ? k : best, most = share > most ? share : most;
+    }
+    return rest * space->guess[rank] > spare ? best : space->stretches;
+}
+
+/* Each candidate waits in the line of its next stretch, or in the last line, until a line fills the lanes. */
+static void search_by_stretch(const plan *p, workspace *space, points x, const int64_t *order, int64_t count,
+                              double *out, mts_worker *worker) {
+    const int whole = space->stretches;
+    int64_t lines[MOST_STRETCHES + 1][LANES], swept[(MOST_STRETCHES + 1) * LANES], turn = 0;
+    int waiting[MOST_STRETCHES + 1] = {0}, n_swept = 0;
+    for (bool last_turns = false; !mts_stopping(worker);) {
+        int k = -1;
+        while ((k < 0 || waiting[k] < LANES) && (n_swept || turn < count)) {
+            int64_t rank = n_swept ? swept[--n_swept] : space->queue[turn++];
+            if ((k = next_stretch(p, space, x, rank, order[rank])) < 0) continue;
+            k = last_turns ? whole : k;
+            lines[k][waiting[k]++] = rank;
+        }
+        if (k < 0 || waiting[k] < LANES) { /* no line will fill, so the longest goes, and the last line last */
+            k = 0;
+            for (int other = 1; other < whole; other++) k = waiting[other] > waiting[k] ? other : k;
+            if (!waiting[k] && !waiting[k = whole]) return;
+            last_turns = waiting[k] < FEWEST_IN_STRETCH;
+        }
+        const int size = waiting[k];
+        int64_t chosen[LANES] = {0};
+        points y[LANES] = {0};
+        double bounds[LANES] = {0};
+        waiting[k] = 0;
+        for (int lane = 0; lane < size; lane++) y[lane] = candidate(p, chosen[lane] = order[lines[k][lane]]);
+        if (k == whole)
+            compare(p, space, x, chosen, size, out, worker);
+        else if (!last_turns)
+            lanes_stretch(&space->group, x, stretch_of(space, k, x), y, size, space->spans, bounds, worker);
+        for (int lane = 0; k < whole && lane < size; lane++) {
+            int64_t rank = swept[n_swept++] = lines[k][lane];
+            space->bound[rank] += bounds[lane], space->shares[rank][k] = 0;
+        }
+    }
+}
+
 /* Fill in the bounds and the queue, and return how many ranks of the likeliest candidates were put in `likely`. */
 static int bound_candidates(const plan *p, workspace *space, points x, const int64_t *order, int64_t count,
                             int64_t likely[LANES]) {
     const mts_elastic *s = p->job->settings;
     const bool gaps = takes_gaps(s->rule), strict = make_envelope(p, space, x, true) || !gaps;
-    if (!strict) make_envelope(p, space, x, false);
-    for (int64_t rank = 0; rank < count; rank++) {
+    if (!strict) make_envelope(p, space, x, false), guess_by_stretch(p, space, x, order, count);
+    for (int64_t rank = 0; !(gaps && space->stretches) && rank < count; rank++) {
         points y = candidate(p, order[rank]);
-        space->bound[rank] = !gaps                     ? bound_of(false, s, space, y)
-                             : surely_defined(s, x, y) ? bound_of(true, s, space, y)
+        space->bound[rank] = !gaps                     ? bound_of(false, s, space, y, (mts_span){0, y.length})
+                             : surely_defined(s, x, y) ? bound_of(true, s, space, y, (mts_span){0, y.length})
                                                        : 0;
     }
     int found = most_likely(space->bound, count, likely);
@@ -225,6 +327,10 @@ static mts_status task(const void *argument, int64_t index, mts_worker *worker) 
         int found = bound_candidates(p, &space, x, order, count, chosen);
         for (int lane = 0; lane < found; lane++) space.bound[chosen[lane]] = NAN, chosen[lane] = order[chosen[lane]];
         compare(p, &space, x, chosen, found, out, worker);
+    }
+    if (takes_gaps(job->settings->rule) && space.stretches) {
+        search_by_stretch(p, &space, x, order, count, out, worker);
+        return MTS_OK;
     }
     for (int64_t turn = 0; turn < count && !mts_stopping(worker);) {
         double limit = limit_for(p, space.best[job->k - 1], x.length);

@@ -132,21 +132,26 @@ MTS_INLINE vec compared_value(variant v, const cell *c) {
     __builtin_trap();
 }
 
-MTS_INLINE flags is_blank(variant v, const cell *c) {
-    return v.single ? infinite_lanes(c->difference) : nan_lanes(c->cost);
+/* The lanes whose cell is not blank. */
+MTS_INLINE flags is_compared(variant v, const cell *c) {
+    return v.single ? finite_lanes(c->difference) : present_lanes(c->cost);
 }
 
 /* The cell's value as the cells below and beside it see it. A cost of NaN is replaced, and not its result, because the
  * recurrence does not wait for the cost. */
 MTS_INLINE vec sideways_value(variant v, const cell *c) {
+#if VEC_BYTES == 64 && !MTS_FLOAT32 /* where one instruction adds and replaces */
+    if (v.rule == MTS_AROW && !v.single)
+        return _mm512_mask_add_pd(vec_all(INFINITY), is_compared(v, c), c->cost, c->least);
+#endif
     cell own = *c;
-    if (takes_gaps(v.rule) && !v.single) own.cost = where(is_blank(v, c), vec_all(INFINITY), c->cost);
+    if (takes_gaps(v.rule) && !v.single) own.cost = where(is_compared(v, c), c->cost, vec_all(INFINITY));
     return compared_value(v, &own);
 }
 
 MTS_INLINE vec cell_value(variant v, const cell *c) {
     vec value = sideways_value(v, c);
-    return takes_gaps(v.rule) ? where(is_blank(v, c), c->diagonal, value) : value;
+    return takes_gaps(v.rule) ? where(is_compared(v, c), value, c->diagonal) : value;
 }
 
 /* Which predecessor gives `value`: the diagonal before the one above, and that before the one on the left. Bit l says

@@ -114,6 +114,33 @@ def test_pruning_never_changes_the_neighbours(params, d, rng, isa):
         assert_array_equal(distances, np.sort(D, axis=1)[:, :3])
 
 
+@pytest.mark.parametrize(
+    ("d", "shortest", "longest", "params"),
+    [
+        (1, 70, 70, {"metric": "adtw"}),
+        (3, 50, 50, {}),
+        (3, 56, 56, {"max_slope": 2}),
+        (2, 84, 90, {"cost": "manhattan"}),
+        (2, 200, 203, {}),
+    ],
+    ids=str,
+)
+def test_bounds_from_stretches_never_change_the_neighbours(d, shortest, longest, params, rng, isa):
+    """The series differ in one place alone, so that the bound of one stretch is nearly the whole distance."""
+    X = 0.01 * rng.normal(size=(200, longest, d)) + np.sin(np.arange(longest) / 3)[:, None]
+    for x in X:
+        start = rng.choice([0, 13, 30, shortest - 6])
+        x[start : start + 6] += rng.normal(size=d)
+        x[rng.random(x.shape) < 0.12] = NAN
+    X = kept([x[rng.integers(longest - shortest + 1) :] for x in X])
+    params = params | {"window": 7}
+    among = mts.cdist(X, X, **params) + np.diag(np.full(len(X), np.inf))
+    for sets, D in ((X[:30], X[30:]), mts.cdist(X[:30], X[30:], **params)), ((None, X), among):
+        distances, positions = mts.neighbors(*sets, k=4, **params)
+        assert_array_equal(positions, np.argsort(D, axis=1, kind="stable")[:, :4])
+        assert_array_equal(distances, np.sort(D, axis=1)[:, :4])
+
+
 @pytest.mark.parametrize("params", [{}, {"window": 9}, {"max_slope": 3}, {"metric": "wdtw"}])
 @pytest.mark.parametrize(("d", "extra"), [(1, 0), (1, 45), (2, 45)])
 def test_a_search_fails_wherever_the_matrix_does(params, d, extra, rng, isa):
