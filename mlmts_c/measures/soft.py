@@ -14,7 +14,7 @@ from mlmts_c._utils.memory import Copies, require_memory
 from mlmts_c._utils.threads import serial_blas
 from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.collection import Collection, offsets_of
-from mlmts_c.measures.base import Arrays
+from mlmts_c.measures.base import Arrays, all_equal
 from mlmts_c.measures.elastic import Windowed
 from mlmts_c.measures.invariances import OF_DIFFERENCES, invariant_to
 from mlmts_c.measures.spread import pooled_radius, typical_variance
@@ -40,6 +40,7 @@ class SoftAlignment(Weighted, Windowed):
     fits_one_series = True
     parameter: str  # the name of the one that sets the temperature
     unit_: float  # its default, or 0 if all the fitted points were equal
+    flat_: Floats | None = None  # a fitted series, if they vary too little to show that a given parameter suits
 
     @property
     def fitted(self) -> bool:
@@ -83,18 +84,29 @@ class SoftAlignment(Weighted, Windowed):
     def _fit(self, X: Collection) -> None:
         if self.fitted:
             self.unit_ = self._default(X)
-        elif len(X) > 1 and 0 < (extent := _extent(X)) < math.sqrt(LEAST_CONTRAST * self._temperature()):
+            return
+        self.flat_ = X[0].copy() if _extent(X.values) < self._least_extent() else None
+        if self.flat_ is not None and len(X) > 1:
+            self._require_contrast(X.values)
+
+    def _least_extent(self) -> float:
+        return math.sqrt(LEAST_CONTRAST * self._temperature())
+
+    def _require_contrast(self, points: Floats) -> None:
+        if 0 < (extent := _extent(points)) < self._least_extent():
             raise ValueError(
                 f"{self.parameter}={self._value():g} is so large for series whose values span {extent:.3g} that "
                 f"metric {self.name!r} would give rounding noise; lower it, or leave it to be fitted"
             )
 
     def _represent(self, X: Collection) -> Arrays:
-        if self.fitted and not self.unit_ and _extent(X):
+        if self.fitted and not self.unit_ and _extent(X.values):
             raise ValueError(
                 f"metric {self.name!r} takes {self.parameter} from the spread of the series that it is fitted to, but "
                 f"those are constant; give its parameter {self.parameter} a value"
             )
+        if self.flat_ is not None and not all_equal(X, self.flat_):
+            self._require_contrast(np.concatenate([self.flat_, X.values]))
         return Arrays(X, self._recurrence(X, X).pairs())
 
     def _own_windows(self, gaps: Ints) -> Iterator[tuple[tuple[str | None, float, float], Any]]:
@@ -302,6 +314,6 @@ class GAK(SoftAlignment):
         return {"rule": "gak", "cost": "sqeuclidean", "alpha": 1 / (unit * self._temperature()), "beta": unit}
 
 
-def _extent(X: Collection) -> float:
+def _extent(points: Floats) -> float:
     """The largest difference between two values of one channel."""
-    return float(np.ptp(X.values, axis=0).max())
+    return float(np.ptp(points, axis=0).max())

@@ -40,6 +40,7 @@ def soft_dtw(
     x, y : two series or, with `batch`, two collections. Lengths may differ.
     gamma : γ > 0, in the data's unit squared. Unlike the metric's it is never fitted: a loss must not change with x.
     divergence : return S(x, y) − (S(x, x) + S(y, y))/2 instead: the metric, before a negative value is raised to 0.
+        Its rounding error is about 1e-14 γ for each time step, so it says nothing of differences far below √γ.
     batch : pair the series of x and y by position or, if both have the same names, by name. A collection of one series
         is paired with each of the other.
     window, max_slope : as in the metric "soft_dtw".

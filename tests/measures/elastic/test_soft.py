@@ -167,6 +167,10 @@ def test_the_defaults_are_those_stated(series):
 def test_a_parameter_that_does_not_suit_the_data_is_refused(metric, name, series):
     with pytest.raises(ValueError, match=f"{name}=1 is so large .* rounding noise"):
         mts.pdist(series * 1e-9, metric, **{name: 1})
+    for flat in series[:1] * 1e-9, np.zeros_like(series):  # neither shows it by itself
+        with pytest.raises(ValueError, match=f"{name}=1 is so large .* rounding noise"):
+            mts.cdist(series * 1e-9, flat, metric, **{name: 1})
+        assert (mts.cdist(series, flat, metric, **{name: 1}) > 0.1).all()
     with pytest.raises(ValueError, match=f"{name} is too small"):
         mts.pdist(series * 1e100, metric, **{name: 1e-140})
     with pytest.raises(ValueError, match=f"those are constant; .*{name}"):
