@@ -75,9 +75,11 @@ static void make_tables(lanes *group, int64_t n) {
             int64_t offset = mts_max(t - (m - 1), 1 - length[lane]); /* padding must not read past the weights */
             ((real *)&group->lag[t])[lane] = lag_term(s, offset, n, length[lane]);
         }
+    bool alike = true;
+    for (int lane = 0; lane < LANES; lane++) alike &= length[lane] == m;
     for (int64_t i = 0; window.kind != MTS_FULL && i < n; i++) {
         mts_span own = {0, 0}, any = {m, i ? group->any[i - 1].hi : 0}, all = {0, m};
-        for (int lane = 0; lane < LANES; lane++) {
+        for (int lane = 0; lane < (alike ? 1 : LANES); lane++) {
             if (lane == 0 || length[lane] != length[lane - 1]) {
                 own = window_row(&window, i, n, length[lane]);
                 any = (mts_span){mts_min(any.lo, own.lo), mts_max(any.hi, own.hi)};
@@ -86,6 +88,8 @@ static void make_tables(lanes *group, int64_t n) {
             ((real *)&group->lo[i])[lane] = (real)own.lo;
             ((real *)&group->hi[i])[lane] = (real)own.hi;
         }
+        for (int p = 0; alike && p < VECTORS; p++)
+            group->lo[i].part[p] = vec_all((real)own.lo), group->hi[i].part[p] = vec_all((real)own.hi);
         group->any[i] = any;
         group->all[i] = all;
     }

@@ -54,7 +54,7 @@ def without_padding(
 
 def with_gaps_kept(X: Collection) -> Collection:
     """The same series, marked as holding their NaN on purpose."""
-    if not (filled := np.logical_or.reduceat(~np.isnan(X.values).all(axis=1), X.offsets[:-1])).all():
+    if not (filled := np.logical_or.reduceat(~np.isnan(X.values).ravel(), X.offsets[:-1] * X.n_channels)).all():
         raise InputError(f"{X.label(int(filled.argmin()))} holds nothing but NaN", "remove it")
     kept = X.with_names(X.names, X.channel_names)
     kept.keeps_gaps = True
