@@ -66,7 +66,8 @@ def prototype(
     "dba" is the series with a locally least sum of squared elastic distances (Petitjean et al., 2011).
 
     "soft" is the series with a locally least sum of plain `soft_dtw` values (Cuturi and Blondel, 2017), which is
-    smooth. From the same start it equals tslearn's `softdtw_barycenter`.
+    smooth. tslearn's `softdtw_barycenter` minimises the same sum, but takes other steps, so even from the same start
+    the two may reach different local minima.
 
     Examples
     --------
