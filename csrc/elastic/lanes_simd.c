@@ -118,6 +118,9 @@ MTS_INLINE vec windowed(variant v, vec value, vec column, vec lo, vec hi) {
 typedef struct {
     vec left[ROWS][VECTORS], diagonal[VECTORS];
     vec own[ROWS][VECTORS]; /* with gaps, the values themselves, while `left` has what they show sideways */
+    /* With several coordinates, a cell's earlier cost is the cost of its diagonal predecessor, which spares a root in
+     * all rows but the first. */
+    vec earlier[ROWS][VECTORS];
 } frontier;
 
 typedef struct {
@@ -144,7 +147,7 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
     cell c = {.alpha = vec_all(group->settings->alpha), .beta = vec_all(group->settings->beta)};
     vec column = vec_all((real)columns.lo);
     for (int64_t j = columns.lo, k = v.single ? 0 : j - costs->first; j < columns.hi; j++, k++, y++) {
-        vec diagonal[VECTORS], up[VECTORS];
+        vec diagonal[VECTORS], up[VECTORS], cost_above[VECTORS];
         lane_steps step = 0;
         /* With 16 registers, x is cheaper to load again than to keep in those that the chains need. */
         if (VEC_BYTES < 64) __asm__("" : "+r"(point));
@@ -162,9 +165,13 @@ MTS_INLINE void advance(variant v, int rows, bool masked, bool traced, const lan
                 c.cost = cost_last(v.cost, v.single ? cost_first(v.cost, c.difference) : costs->cost[k][r].part[p]);
                 if (!takes_gaps(v.rule)) /* whose points may be copies of their first number alone */
                     c.x_last = vec_all(own[width - 1]), c.y_last = y[(width - 1) * pitch].part[p];
-                if (has_earlier_cost(v.rule))
-                    c.earlier_cost = v.single ? cost_first(v.cost, subtract_aside(vec_all(own[1]), y[pitch].part[p]))
-                                              : cost_last(v.cost, costs->earlier[k][r].part[p]);
+                if (has_earlier_cost(v.rule) && v.single) {
+                    c.earlier_cost = cost_first(v.cost, subtract_aside(vec_all(own[1]), y[pitch].part[p]));
+                } else if (has_earlier_cost(v.rule)) {
+                    c.earlier_cost = r ? edge->earlier[r][p] : cost_last(v.cost, costs->earlier[k][0].part[p]);
+                    if (r) edge->earlier[r][p] = cost_above[p];
+                    cost_above[p] = c.cost;
+                }
                 if (has_second(v.rule)) c.x_second = vec_all(own[1]), c.y_second = y[pitch].part[p];
                 if (has_lag(v.rule)) c.lag = lag[r - j].part[p];
                 vec value = cell_value(v, &c);
@@ -219,6 +226,13 @@ MTS_INLINE void strip(variant v, int rows, bool traced, const lanes *group, poin
                 edge.left[r][p] = vec_min(edge.left[r][p], r ? edge.left[r - 1][p] : edge.diagonal[p]);
             }
     chunk costs;
+    if (has_earlier_cost(v.rule) && !v.single && rows > 1 && any.lo < any.hi) {
+        const int64_t d = group->settings->coordinates;
+        const lane_values *second = group->y + d * group->longest + any.lo;
+        lanes_costs(group, rows, x.values + i * x.stride + d, x.stride, second, 1, costs.earlier);
+        MTS_EACH (r, rows)
+            MTS_EACH (p, VECTORS) edge.earlier[r][p] = cost_last(v.cost, costs.earlier[0][r].part[p]);
+    }
     for (int64_t j = any.lo, costed = v.single ? any.hi : j, end; j < any.hi; j = end) {
         if (!v.single && j == costed) {
             const mts_elastic *s = group->settings;
@@ -227,7 +241,7 @@ MTS_INLINE void strip(variant v, int rows, bool traced, const lanes *group, poin
             costs.first = j, costed = any.hi - j <= CHUNK ? any.hi : j + mts_min(CHUNK, (any.hi - j + 1) / 2);
             lanes_costs(group, rows, point, x.stride, y, costed - j, costs.cost);
             if (has_earlier_cost(v.rule))
-                lanes_costs(group, rows, point + s->coordinates, x.stride, second, costed - j, costs.earlier);
+                lanes_costs(group, 1, point + s->coordinates, x.stride, second, costed - j, costs.earlier);
         }
         end = mts_min(costed, j < all.lo ? all.lo : j < all.hi ? all.hi : any.hi);
         if (j < all.lo || j >= all.hi)
