@@ -80,6 +80,14 @@ def test_the_last_block_of_70_000_series_lands_beyond_32_bits(tmp_path):
     assert (position, run.tolist()) == (n * (n - 1) // 2 - 1, [2 * n - 3])
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_large_blocks_are_stored_whole_by_several_threads(dtype):
+    x = np.arange(1300.0)
+    expected = np.abs(x[:, None] - x)
+    assert_array_equal(mts.pdist(x[:, None], "manhattan", dtype=dtype, n_jobs=2), squareform(expected))
+    assert_array_equal(mts.cdist(x[:1100, None], x[:, None], "manhattan", dtype=dtype, n_jobs=2), expected[:1100])
+
+
 def test_neighbours_build_no_full_matrix(rng):
     X = rng.normal(size=(6000, 2))
     tracemalloc.start()

@@ -165,3 +165,23 @@ def test_a_few_long_series_among_many_short_change_no_distance(metric, params, d
         for n_jobs in 1, 3:
             assert_array_equal(mts.pdist(X, metric, n_jobs=n_jobs, **params), pairs)
             assert_array_equal(mts.cdist(X[:7], X, metric, n_jobs=n_jobs, **params), squareform(pairs)[:7])
+
+
+@pytest.mark.parametrize("lengths", [[5] * 40, [6] * 19 + [4] * 19, [4] * 19 + [6] * 19], ids=["equal", "down", "up"])
+@pytest.mark.parametrize(
+    ("metric", "params"),
+    [
+        ("dtw", {}),
+        ("dtw", {"window_type": "slantedband", "window": 2}),
+        ("dtw_independent", {}),
+        ("twe", {"nu": 1, "lmbda": 1}),
+    ],
+    ids=str,
+)
+def test_full_groups_of_neighbouring_series_land_in_their_places(metric, params, lengths, rng, on_each_isa):
+    X = [rng.normal(size=(length, 2)) for length in lengths]
+    expected = np.array([[mts.distance(x, y, metric, **params) for y in X] for x in X])
+    for _ in on_each_isa():
+        assert_allclose(mts.pdist(X, metric, **params), expected[np.triu_indices(len(X), 1)], rtol=RTOL)
+        assert_allclose(mts.cdist(X[:3], X, metric, **params), expected[:3], rtol=RTOL)
+        assert_allclose(mts.cdist(X, X[:3], metric, **params), expected[:, :3], rtol=RTOL)
