@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import Any
 
 from mlmts_c._utils.threads import using_threads
-from mlmts_c.cli.errors import CommandWording, UsageError, one_line
+from mlmts_c.cli.errors import CommandWording, UsageError, drop_label_advice, one_line
 from mlmts_c.cli.parser import parse
 
 __all__ = ["main", "program"]
@@ -49,6 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         if getattr(args, "traceback", False):
             raise
+        if getattr(args, "ignores_labels", False):
+            drop_label_advice(error)
         print(f"mlmts: error: {one_line(error, CommandWording(getattr(args, 'flags', ())))}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     return 0

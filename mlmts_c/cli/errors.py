@@ -45,6 +45,16 @@ class CommandWording(Wording):
         return ""
 
 
+def drop_label_advice(error: Exception) -> None:
+    """For a command that uses no labels: naming a column as the label only leaves it out, so say that, and first."""
+    if not isinstance(error, Advice):
+        return
+    labels = [cure for cure in error.cures if cure.options.keys() == {"label"} and cure.options["label"] is not False]
+    ignores = [cure for cure in error.cures if cure.options.keys() == {"ignore"}]
+    if labels and ignores:
+        error.advice = (*ignores, *(item for item in error.advice if item not in labels + ignores))
+
+
 def one_line(error: BaseException | str, wording: Wording) -> str:
     text = error.describe(wording) if isinstance(error, Advice) else str(error) or type(error).__name__
     if isinstance(error, OSError) and error.strerror:

@@ -154,7 +154,7 @@ def _commands(subparsers: Any) -> dict[str, Any]:
         """A command whose input is one long recording, which `recordings.load_recording` reads."""
         parser = subparsers.add_parser(name, help=summary, description=summary, usage="%(prog)s INPUT [options]")
         parser.prog = f"mlmts {name}"
-        parser.set_defaults(run=run, resample=None, normalize=False)
+        parser.set_defaults(run=run, resample=None, normalize=False, ignores_labels=True)
         _add_common(parser, None, plot, prepares=False)
         parser.add_argument("--recording", metavar="NAME", help="the series to take, if the input holds several")
         return parser
@@ -194,6 +194,7 @@ def _commands(subparsers: Any) -> dict[str, Any]:
     estimator(sub, DETECTORS, "distance")
 
     sub = command("forecast", "forecasting.forecast", "continue each series", None, "the first series' forecast")
+    sub.set_defaults(ignores_labels=True)
     _add_forecast_options(sub, "1")
     _add_forecaster_options(sub.add_argument)
     estimator(sub, REGRESSORS, "var")

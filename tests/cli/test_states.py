@@ -78,3 +78,13 @@ def test_without_a_change_the_command_says_how_to_get_the_likeliest(pump, capsys
     assert "No change is significant" in capsys.readouterr().out
     assert main(["states", "pump.csv", "--channels", "heat", "--n-change-points", "1"]) == 0
     assert "2 segment(s)" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", ["states", "forecast"])
+def test_a_command_without_labels_advises_to_ignore_a_text_column(pump, rng, capsys, command):
+    pump.assign(wind=rng.choice(["NE", "SW"], len(pump))).to_csv("pump.csv", index=False)
+    assert main([command, "pump.csv"]) == 1
+    message = capsys.readouterr().err
+    assert "; pass --ignore wind to leave it out" in message
+    assert "--label" not in message
+    assert main([command, "pump.csv", "--ignore", "wind"]) == 0
