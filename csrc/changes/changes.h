@@ -4,6 +4,9 @@
 
 #include "parallel.h"
 
+/* The split that leaves the least squared error and `margin` samples on each side; the margin itself if x is flat. */
+int64_t mts_best_split(const double *x, int64_t n, int64_t margin);
+
 typedef struct {
     const double *x;
     const int64_t *intervals; /* count x (start, stop) */

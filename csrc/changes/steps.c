@@ -12,15 +12,15 @@ static const double GRADUAL = 0.75;          /* the weight of its statistic, sin
 static const double LEAST_VARIANCE_RATIO = 0.01;
 static const double LOGARITHM_OFFSET = 0.2; /* of the mean, so that the quiet between rare events is no abyss */
 
-static int64_t best_split(const double *x, int64_t n) {
+int64_t mts_best_split(const double *x, int64_t n, int64_t margin) {
     double mean = 0, sum = 0, best = 0;
-    int64_t split = 0;
+    int64_t split = margin;
     for (int64_t i = 0; i < n; i++) mean += x[i] - x[0];
     mean /= n;
-    for (int64_t i = 1; i < n; i++) {
+    for (int64_t i = 1; i <= n - margin; i++) {
         sum += x[i - 1] - x[0] - mean;
         double sizes = (double)i * (double)(n - i);
-        if (sum * sum > best * sizes) best = sum * sum / sizes, split = i;
+        if (sum * sum > best * sizes && i >= margin) best = sum * sum / sizes, split = i;
     }
     return split;
 }
@@ -74,7 +74,7 @@ static double step_statistic(const double *y, int64_t left, int64_t n, int64_t s
 static mts_status find_step(const void *shared, int64_t index, mts_worker *worker) {
     const mts_step_job *job = shared;
     int64_t start = job->intervals[2 * index], n = job->intervals[2 * index + 1] - start;
-    int64_t split = best_split(job->x + start, n), shorter = mts_min(split, n - split);
+    int64_t split = n ? mts_best_split(job->x + start, n, 1) : 0, shorter = mts_min(split, n - split);
     job->positions[index] = start + split;
     job->statistics[index] = 0;
     if (shorter < job->margin) return MTS_OK;

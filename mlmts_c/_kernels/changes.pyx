@@ -17,6 +17,15 @@ cdef extern from "changes/changes.h" nogil:
         double *statistics
     mts_status mts_find_steps(const mts_run *run, const mts_step_job *job)
 
+cdef extern from "changes/plateaus.h" nogil:
+    ctypedef struct mts_pruning:
+        double rounding, size, against_constant, against_line, least
+    void mts_replace_outliers(const double *x, int64_t n, double *y)
+    int64_t mts_partition(const double *x, int64_t n, int64_t margin, double penalty, double *work, int64_t *edges)
+    void mts_place_edges(const double *x, int64_t *edges, int64_t count, int64_t margin)
+    int64_t mts_prune_edges(const double *x, int64_t *edges, int64_t count, const mts_pruning *test, double *work,
+                            double *scores)
+
 cdef extern from "changes/blocks.h" nogil:
     ctypedef struct mts_centring_job:
         const double *x
@@ -53,6 +62,51 @@ def find_steps(const double[::1] x, const int64_t[:, ::1] intervals, int64_t mar
         status = mts_find_steps(&run, &job)
     check(status)
     return result
+
+
+def without_outliers(const double[::1] x):
+    """x after Hampel's filter, as plateaus.h describes it."""
+    if x.shape[0] < 2:
+        raise ValueError("outliers need two samples or more")
+    result = np.empty(x.shape[0])
+    cdef double[::1] y = result
+    with nogil:
+        mts_replace_outliers(&x[0], x.shape[0], &y[0])
+    return result
+
+
+def partition(const double[::1] x, int64_t margin, double penalty):
+    """The edges, with 0 and len(x), of the segments that have the least squared error plus a penalty for each."""
+    cdef int64_t count, n = x.shape[0]
+    if not 2 <= margin <= n:
+        raise ValueError("the margin must be from 2 to the length of the series")
+    cdef double[::1] work = np.empty(2 * (n + 1))
+    result = np.empty(n + 1, np.int64)
+    cdef int64_t[::1] edges = result
+    with nogil:
+        count = mts_partition(&x[0], n, margin, penalty, &work[0], &edges[0])
+    return result[:count].copy()
+
+
+def prune_edges(const double[::1] x, const int64_t[::1] candidates, int64_t margin, double rounding, double size,
+                double against_constant, double against_line):
+    """The edges whose steps score more than 1, each placed between its neighbours, and the scores of the inner ones."""
+    cdef int64_t i, count = candidates.shape[0]
+    if count < 2 or margin < 2 or candidates[0] != 0 or candidates[count - 1] != x.shape[0]:
+        raise ValueError("the edges must run from 0 to the length of the series, with a margin of 2 or more")
+    for i in range(1, count):
+        if candidates[i] < candidates[i - 1] + margin:
+            raise ValueError("the edges must be a margin apart")
+    kept, result = np.array(candidates), np.empty(count)
+    cdef int64_t[::1] edges = kept
+    cdef double[::1] scores = result, work = np.empty(4 * count)
+    cdef mts_pruning test = mts_pruning(rounding, size, against_constant, against_line, 0.5)  # until they are placed
+    with nogil:
+        count = mts_prune_edges(&x[0], &edges[0], count, &test, &work[0], &scores[0])
+        mts_place_edges(&x[0], &edges[0], count, margin)
+        test.least = 1
+        count = mts_prune_edges(&x[0], &edges[0], count, &test, &work[0], &scores[0])
+    return kept[:count], result[1 : count - 1]
 
 
 def centred_windows(const double[:, ::1] x, const int64_t[::1] starts, int64_t points, int64_t step):

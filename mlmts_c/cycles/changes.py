@@ -17,7 +17,7 @@ from mlmts_c._utils.times import as_index
 from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.cycles.evidence import ALL_CHANNELS, Change, joint
 from mlmts_c.cycles.fluss import WINDOW, fluss
-from mlmts_c.cycles.segmentation import SHORTEST, Segmenter, period_of, usual_period
+from mlmts_c.cycles.segmentation import SHORTEST_LEVEL, Segmenter, period_of, usual_period
 from mlmts_c.cycles.shapes import FEWEST_GIVEN_WINDOWS
 from mlmts_c.cycles.whole import Recording, read_whole
 
@@ -93,6 +93,11 @@ def change_points(
     A change of level or spread is a step in a channel's values, or in their deviations from the moving mean. Its
     likelihood ratio test allows for autocorrelation, spikes and a linear trend.
 
+    So that steps do not hide each other, those of a channel without cycles are first fitted all at once. Spikes of up
+    to three samples are replaced by the moving median, optimal partitioning proposes many steps, and those that are
+    weak beside the noise between the steps are dropped. The rest count if, by Schwarz's criterion, they predict the
+    channel better than autocorrelation, a trend and drift do without them.
+
     Each channel is tested alone, and the shape of all together, so units and channels of noise do not matter. The tests
     run on each segment, and then on ever shorter parts of it, with critical values that rise with their number. The
     result is the same in every run and on any number of threads.
@@ -110,8 +115,9 @@ def change_points(
         come back, and takes time quadratic in the samples.
     length : the samples in a window. By default "clasp" tries 8, 16, 32 and so on, and FLUSS takes the period.
         "clasp" averages a longer window down to about 16 values.
-    min_length : the fewest samples in a segment, at least 8. By default it is 24, or three periods in a channel that
-        repeats itself eight times or more; for FLUSS, five windows. Give it to find changes that come at a steady pace.
+    min_length : the fewest samples in a segment, at least 8. By default it is 8 between clear changes of level and
+        otherwise 24, or three periods in a channel that repeats itself eight times or more; for FLUSS, five windows.
+        Give it to find changes that come at a steady pace.
     n_jobs, progress : as in `mlmts_c.pdist`
     missing : by default "keep": each channel is tested on the values that it has, and a gap is no change. The other
         choices are those of `split`.
@@ -172,11 +178,9 @@ def segmenter_of(whole: Recording, length: int | None = None, min_length: int | 
     require_memory(8 * n * (COPIES_OF_ALL * width + COPIES_OF_ONE), "the search for change points", *shorter)
     if np.isnan(whole.values).all():
         raise InputError("the recording has only missing values")
-    if n < 2 * (min_length or SHORTEST):
+    if n < 2 * (shortest := min_length or SHORTEST_LEVEL):
         cures = [Cure("for shorter segments", min_length=n // 2)] * (n >= 2 * LEAST_MIN_LENGTH)
-        raise InputError(
-            f"the recording has {n:,} sample(s), too few for two segments of {min_length or SHORTEST}", *cures
-        )
+        raise InputError(f"the recording has {n:,} sample(s), too few for two segments of {shortest}", *cures)
     return Segmenter(whole.values, length, min_length)
 
 

@@ -23,6 +23,7 @@ class Change(NamedTuple):
     stop: int
     precision: int = 1  # about how many samples the position may be off
     around: tuple[int, int] = (0, 0)  # for a shape, the part of the interval that holds only this change
+    among_others: bool = False  # a step that was tested together with the others of its segment
 
     def is_near(self, other: Change) -> bool:
         return abs(other.position - self.position) <= 2 * self.precision

@@ -1,12 +1,14 @@
 """The search for change points: binary segmentation that tries ever narrower intervals, and then checks each point.
 
 The whole of a segment is tested first, since it holds the most evidence. Narrower intervals find the changes that hide
-each other, as when a state comes back. Each new segment is searched afresh, with its own period.
+each other, as when a state comes back. Each new segment is searched afresh, with its own period. Clear changes of level
+are fitted all at once before that, as `plateaus` describes.
 """
 
 from __future__ import annotations
 
 import copy
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,7 +21,7 @@ from mlmts_c.cycles.periodicity import own_period
 from mlmts_c.cycles.shapes import SHORTEST_PART, ShapeTest
 from mlmts_c.cycles.steps import StepTest, deviations
 
-SHORTEST = 24  # samples in a segment
+SHORTEST, SHORTEST_LEVEL = 24, 8  # samples in a segment, and between clear changes of level
 CYCLES_IN_SEGMENT = 3  # at least, so that the parts of one cycle are not taken for regimes
 FEWEST_CYCLES = 8  # fewer repetitions are regimes that come back
 WEAK_STEP = 0.3
@@ -55,6 +57,7 @@ class Segmenter:
     def __init__(self, values: Floats, length: int | None = None, min_length: int | None = None) -> None:
         self.values, self.n, self.length, self.min_length = values, len(values), length, min_length
         self.tracks = tracks_of(values)
+        self.size = self.n * len(self.tracks)
         self.ends, self.tests_shapes = (0, self.n), True
         self.periods: dict[tuple[int, int, int], tuple[int, int]] = {}
         self.of_whole: dict[tuple[int, int], list[Change]] = {}
@@ -73,7 +76,7 @@ class Segmenter:
                 advance(stop - start)
         found, i = _in_order(found), 0
         while i < len(found):
-            if change := self._between_neighbours(found, i):
+            if change := self._checked(found, i):
                 found[i], i = change, i + 1
             else:
                 del found[i]
@@ -102,7 +105,7 @@ class Segmenter:
         proposed = self._whole(start, stop) + self.near_misses.get((start, stop), [])
         if any(change.score > 1 for change in proposed):
             return proposed
-        margin = self._margin(0)
+        margin = self.min_length or SHORTEST_LEVEL
         return proposed + [change for change in spare if start + margin <= change.position <= stop - margin]
 
     def aspects(self, found: list[Change]) -> set[tuple[str, int]]:
@@ -116,6 +119,8 @@ class Segmenter:
     def _search(self, start: int, stop: int) -> list[Change]:
         """The significant changes of the widest intervals that have any."""
         tests, missed, has_steps = self._tests(start, stop), [], False
+        if self.tests_shapes and (steps := self._levels(start, stop)):
+            return steps
         margin = min((test.margin for test in tests.steps.values()), default=self.n)
         for depth, intervals in enumerate(_layers(start, stop, 3 * margin)):
             proposed = tests.changes(intervals, NEAR_MISS, depth) if depth else self._whole(start, stop)
@@ -134,6 +139,25 @@ class Segmenter:
         self.near_misses[start, stop] = [_best(missed)] if missed else []
         return self._steps_alone(start, stop) if has_steps else []
 
+    def _levels(self, start: int, stop: int) -> list[Change]:
+        """The changes of level in the channels without cycles, where those of each channel are fitted all at once."""
+        margin, steps = self.min_length or SHORTEST_LEVEL, []
+        for track in self.tracks:
+            part = track.between(start, stop)
+            # A few of the recording's cycles show no period by themselves, and yet their edges are no changes.
+            period = 0 if self.min_length else self.periods.get((0, self.n, track.channel), (0, 0))[0]
+            if len(part.samples) >= max(2 * margin, (FEWEST_CYCLES + 1) * period):
+                test = self._tests(start, stop).steps.get(track.channel) or StepTest(part, 0, margin, self.size)
+                steps += test.together(margin) if test.period == 1 else []
+        # A step near a stronger one may be the same change, placed less well. If it is not, the next search finds it.
+        found: list[Change] = []
+        for step in sorted(steps, key=lambda step: -step.score):
+            near = max(margin, min(step.position - step.start, step.stop - step.position) // 2)
+            i = bisect_left(found, step.position, key=lambda other: other.position)
+            if all(abs(other.position - step.position) >= near for other in found[max(i - 1, 0) : i + 1]):
+                found.insert(i, step)
+        return found
+
     def _steps_alone(self, start: int, stop: int) -> list[Change]:
         """Steps that do not stand out are many changes or none. Telling which takes many tests, so only quick ones."""
         quick = copy.copy(self)
@@ -145,6 +169,15 @@ class Segmenter:
         if (start, stop) not in self.of_whole:
             self.of_whole[start, stop] = self._tests(start, stop).changes(np.array([[start, stop]]), 0)
         return self.of_whole[start, stop]
+
+    def _checked(self, found: list[Change], i: int) -> Change | None:
+        """Steps that were fitted together stay, and a weak one does not displace a stronger change beside it."""
+        change = found[i]
+        if change.among_others:
+            return change
+        beside = [other for other in found[max(i - 1, 0) : i + 2] if change.start < other.position < change.stop]
+        steps = [other.score for other in beside if other.among_others]
+        return self._between_neighbours(found, i) or (change if steps and max(steps) < change.score else None)
 
     def _between_neighbours(self, found: list[Change], i: int) -> Change | None:
         """Change i as the two segments that it parts now show it, or None if they show none."""
@@ -168,7 +201,7 @@ class Segmenter:
     def _tests(self, start: int, stop: int) -> _Tests:
         if self.latest and self.latest[0] == (start, stop):
             return self.latest[1]
-        tests, size = _Tests({}, {}), self.n * len(self.tracks)
+        tests = _Tests({}, {})
         tracks = [track.between(start, stop) for track in self.tracks]
         tracks = [track for track in tracks if len(track.samples) >= 2 * self._margin(0)]
         periods = []
@@ -177,7 +210,7 @@ class Segmenter:
                 self.periods[key] = _periods(track)
             period, slow = self.periods[key]
             periods.append(slow)
-            tests.steps[track.channel] = StepTest(track, period, self._margin(period), size)
+            tests.steps[track.channel] = StepTest(track, period, self._margin(period), self.size)
             if self.tests_shapes:
                 tests.shapes[track.channel] = ShapeTest(
                     track, self._margin(slow), (stop - start) * len(tracks), self.length

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from mlmts_c._kernels.changes import find_steps
 from mlmts_c._kernels.recording import moving_mean
 from mlmts_c._utils.types import Floats, Ints
 from mlmts_c.cycles.evidence import Change, Track, critical_value
+from mlmts_c.cycles.plateaus import joint_steps
 
 CRITICAL = 24.0
 AGAINST_A_LINE = 6.0  # the least statistic of a step against a straight line
 STANDS_OUT = 2.5  # times the size that nine in ten of a segment's other steps stay below
 RESCALED = 1.25  # the ratio of two standard deviations
 SPIKE_BLOCK, SPIKE_SAMPLES = 32, 2
+FEWEST_MOVES = 16  # from one sample to the next; a few rare events show no spread
 DEVIATION_WINDOW = 9
 FAINTEST = 1e-9  # of the channel's usual deviation: anything less is rounding
 
@@ -42,6 +46,7 @@ class StepTest:
     def __init__(self, track: Track, period: int, margin: int, size: int) -> None:
         """`size` is the number of values in the whole recording, which tells how many such tests there are."""
         self.track, self.period, self.margin, self.size = track, max(period, 1), margin, size
+        self.rounding = track.resolution / np.sqrt(12) + FAINTEST
         self.levels = without_spikes(track.values, period)
         self.spreads = deviations(self.levels, period, track.resolution)
 
@@ -50,18 +55,29 @@ class StepTest:
         samples, found = self.track.samples, []
         own = samples.searchsorted(intervals)
         critical = critical_value(CRITICAL, self.size / np.maximum(own[:, 1] - own[:, 0], 1))
-        rounding = self.track.resolution / np.sqrt(12) + FAINTEST
         for kind, x, error, precision in (
-            ("level", self.levels, rounding, 1),
+            ("level", self.levels, self.rounding, 1),
             ("spread", self.spreads, 1e-3, max(DEVIATION_WINDOW, self.period) // 2),
         ):
             allowance = critical.min() - AGAINST_A_LINE
             at, statistics = find_steps(x, own, self.margin, self.period, error, kind == "spread", allowance)
             scores = statistics / critical
             for i in np.flatnonzero(scores > least):
+                if kind == "spread" and np.count_nonzero(np.diff(self.levels[own[i, 0] : own[i, 1]])) < FEWEST_MOVES:
+                    continue
                 start, stop = intervals[i].tolist()
                 where = int(samples[at[i]]), kind, self.track.channel
                 found.append(Change(float(scores[i]), *where, start, stop, precision))
+        return found
+
+    def together(self, margin: int) -> list[Change]:
+        """The significant changes of level, fitted all at once. Each has the interval between its neighbours."""
+        positions, scores = joint_steps(self.levels, margin, self.rounding, self.size)
+        samples, edges, found = self.track.samples, [0, *positions.tolist(), len(self.levels)], []
+        for score, before, at, after in zip(scores.tolist(), edges, edges[1:], edges[2:], strict=False):
+            if not self._is_drift_in_a_gap(at, min(at - before, after - at)):
+                where = int(samples[at]), "level", self.track.channel, int(samples[before]), int(samples[after - 1]) + 1
+                found.append(Change(score, *where, among_others=True))
         return found
 
     def rescales(self, change: Change) -> bool:
@@ -88,11 +104,15 @@ class StepTest:
         trend = np.median(others)
         return bool(abs(jumps[at - reach] - trend) > STANDS_OUT * np.quantile(np.abs(others - trend), 0.9))
 
+    @cached_property
+    def _usual_spacing(self) -> float:
+        return float(np.median(np.diff(self.track.samples)))
+
     def _is_drift_in_a_gap(self, at: int, reach: int) -> bool:
         """Whether the step is at a gap, and the level moves nearly as far over as much time elsewhere."""
         near = min(reach, self.margin) // 2
         gap = int(self.track.samples[at + near] - self.track.samples[at - near]) - 2 * near
-        if not gap or gap <= 2 * near * np.median(np.diff(self.track.samples)):
+        if not gap or gap <= 2 * near * self._usual_spacing:
             return False
         size = max(min(gap, reach) // 4, near)
         before, after = (moving_mean(side, size) for side in (self.levels[:at], self.levels[at:]))

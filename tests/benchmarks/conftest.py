@@ -19,6 +19,7 @@ PAGES["Accuracy with gaps"] = "metrics.md"
 PAGES |= dict.fromkeys(["UEA accuracy", "UCR accuracy", "Ensemble cost"], "classification.md")
 PAGES |= dict.fromkeys(["Forecast accuracy", "Forecast coverage"], "forecasting.md")
 PAGES |= dict.fromkeys(["Change point accuracy", "Change points on SKAB", "False changes"], "change-points.md")
+PAGES["Change points on TCPD"] = "change-points.md"
 PAGES["Anomaly trial"] = "motifs.md"
 ROWS = defaultdict(list)
 

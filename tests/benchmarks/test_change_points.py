@@ -1,11 +1,13 @@
-"""Change points beside aeon's ClaSP on joined recordings and TSSB, and beside stumpy's FLUSS on SKAB.
+"""Change points beside aeon's ClaSP on joined recordings and TSSB, stumpy's FLUSS on SKAB and PELT on TCPD.
 
 MLMTS_DATA holds the sets, as for test_ensemble.py. MLMTS_SKAB names a clone of github.com/waico/SKAB, and MLMTS_TSSB
-one of github.com/ermshaua/time-series-segmentation-benchmark. MLMTS_PEER_CACHE may name a folder for aeon's answers.
+one of github.com/ermshaua/time-series-segmentation-benchmark. MLMTS_TCPD names a folder that holds, at any depth, the
+JSON files of github.com/alan-turing-institute/TCPD. MLMTS_PEER_CACHE may name a folder for aeon's answers.
 
 pytest tests/benchmarks/test_change_points.py --write-docs
 """
 
+import json
 import os
 from collections import defaultdict
 from pathlib import Path
@@ -22,6 +24,7 @@ from tests.benchmarks.joined import aeon_clasp, covering, f1, matched
 from tests.cycles import machine
 
 SKAB_MARGIN, SKAB_WINDOW = 60, 20  # samples, of about a second each
+TCPD_MARGIN, TCPD_SEEN = 5, ("nile", "well_log", "run_log")
 
 
 def recordings(names):
@@ -91,12 +94,57 @@ STATIONARY = {
 }
 
 
+WANDERING = {
+    "Random walk under noise": lambda rng, n: rng.normal(size=n).cumsum() * rng.uniform(0.1, 0.7) + rng.normal(size=n),
+    "Random walk with jumps (t with 3 degrees of freedom)": lambda rng, n: rng.standard_t(3, n).cumsum(),
+}
+
+
 def test_false_changes(report):
-    rng, lengths = np.random.default_rng(20), np.geomspace(300, 6000, 150).astype(int)
-    counts = {name: sum(len(ours(make(rng, n))) > 0 for n in lengths) for name, make in STATIONARY.items()}
-    for name, count in counts.items():
-        report("False changes", {"Process": name, "Recordings with a false change": f"{count} of {len(lengths)}"})
-    assert sum(counts.values()) < 0.01 * len(lengths) * len(counts)
+    rng, counts = np.random.default_rng(20), defaultdict(dict)
+    for processes in STATIONARY, WANDERING:
+        for shortest, longest in (300, 6000), (50, 300):
+            lengths = np.geomspace(shortest, longest, 150).astype(int)
+            for name, make in processes.items():
+                counts[name][f"{shortest} to {longest:,} samples"] = sum(len(ours(make(rng, n))) > 0 for n in lengths)
+    for name, own in counts.items():
+        report("False changes", {"Process": name} | {column: f"{count} of 150" for column, count in own.items()})
+    assert np.mean([list(counts[name].values()) for name in STATIONARY], axis=0).max() < 0.01 * 150
+
+
+def tcpd_scores(annotations, found, n):
+    """As in van den Burg and Williams (2020): 0 counts as a change, and precision is against all annotators."""
+    marked, found = [sorted({0, *points}) for points in annotations], [0, *found]
+    precision = matched(sorted(set().union(*marked)), found, TCPD_MARGIN) / len(found)
+    recall = np.mean([matched(points, found, TCPD_MARGIN) / len(points) for points in marked])
+    cover = np.mean([covering(points[1:], found[1:], n) for points in marked])
+    return cover, 2 * precision * recall / (precision + recall)
+
+
+def test_accuracy_on_tcpd(report):
+    ruptures = pytest.importorskip("ruptures")
+    files = {file.stem: file for file in Path(os.environ.get("MLMTS_TCPD", "TCPD")).rglob("*.json")}
+    if "annotations" not in files:
+        pytest.skip("MLMTS_TCPD names no copy of TCPD")
+    scores = defaultdict(dict)
+    for name, annotations in json.loads(files["annotations"].read_text()).items():
+        if name not in files:
+            continue
+        x = np.array([channel["raw"] for channel in json.loads(files[name].read_text())["series"]], float).T
+        z = pd.DataFrame((x - np.nanmean(x, axis=0)) / np.nanstd(x, axis=0)).interpolate().to_numpy()
+        found = {
+            "mlmts": ours(x) if len(x) >= 16 else [],  # it refuses a shorter one
+            "ruptures, PELT": ruptures.Pelt().fit_predict(z, pen=(x.shape[1] + 1) * np.log(len(x)))[:-1],
+            "No change at all": [],
+        }
+        for method, points in found.items():
+            scores[method][name] = tcpd_scores(annotations.values(), points, len(x))
+    for left_out, note in ((), ""), (TCPD_SEEN, " that were not used in tuning"):
+        for method, own in scores.items():
+            values = [pair for name, pair in own.items() if name not in left_out]
+            means = dict(zip(["Covering", "F1"], (f"{mean:.2f}" for mean in np.mean(values, axis=0)), strict=True))
+            report("Change points on TCPD", {"Series": f"{len(values)}{note}", "Method": method} | means)
+    assert all(scores["mlmts"][name][1] > 0.85 for name in TCPD_SEEN)
 
 
 def test_accuracy_on_skab(report):

@@ -196,7 +196,8 @@ def test_the_start_of_a_real_walk():
 @pytest.mark.parametrize(
     ("x", "options", "message"),
     [
-        (np.arange(40.0), {}, "40 sample.*two segments of 24; pass min_length=20"),
+        (np.arange(15.0), {}, "15 sample.*two segments of 8"),
+        (np.arange(40.0), {"min_length": 24}, "40 sample.*two segments of 24; pass min_length=20"),
         (np.full(100, np.nan), {}, "only missing values"),
         (np.r_[np.inf, np.zeros(99)], {}, "inf at time 0"),
         (np.ones(100), {"n_change_points": 1}, "only 0 of 1 change point"),
