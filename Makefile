@@ -18,7 +18,7 @@ build: $(SETUP)
 	@$(if $(SETUP),$(MAKE) -s .venv/built,$(COMPILE))
 
 bench: build
-	FORCE_NO_CUDA=1 $(INSTALL) pytest-benchmark dtaidistance kmedoids stumpy pyscamp
+	FORCE_NO_CUDA=1 $(INSTALL) pytest-benchmark dtaidistance kmedoids stumpy pyscamp ruptures
 	$(PYTHON) -m pytest -q tests/benchmarks --benchmark-quiet --write-docs
 
 # The site, in build/site. Any warning is an error.
