@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -22,12 +23,14 @@ from mlmts_c.pairwise.distances import distances_of
 from mlmts_c.pairwise.precomputed import PrecomputedDistances
 
 SCORED_SERIES = 5000
+OWN_METRICS = {"kshape": "sbd", "mc2pca": "eros", "vpca": "swmd", "var_mixture": "var"}
 
 
 class Scoring:
     """The distances that silhouettes are taken from: among all the series or, of very many, a seeded sample.
 
-    They are computed once, and also serve the map and the clusterings that need nothing else.
+    They are computed once, and also serve the map and the clusterings that need nothing else. For a method that takes
+    no metric, `args.metric` becomes the one that compares series as the method does, unless the user chose another.
     """
 
     def __init__(self, args: Namespace, X: Collection) -> None:
@@ -35,10 +38,16 @@ class Scoring:
         if len(X) > SCORED_SERIES:
             self.chosen = np.sort(np.random.default_rng(args.seed).choice(len(X), SCORED_SERIES, replace=False))
             self.note = f", on a sample of {SCORED_SERIES:,} series"
+        if not args.chose_metric and (own := OWN_METRICS.get(args.method)):
+            with suppress(ValueError):  # a method takes series that its metric refuses, such as constant ones
+                self.matrix, args.metric = self._matrix(own), own
 
     @cached_property
     def matrix(self) -> Floats:
-        matrix = distances_of(self.X[self.chosen] if self.note else self.X, self.args.metric, self.args.params).matrix()
+        return self._matrix(self.args.metric)
+
+    def _matrix(self, metric: str) -> Floats:
+        matrix = distances_of(self.X[self.chosen] if self.note else self.X, metric, self.args.params).matrix()
         return np.maximum(matrix, 0, out=matrix)  # a metric may round to just below zero, which a given matrix may not
 
     def labels(self, model: Any) -> Ints:

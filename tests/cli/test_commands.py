@@ -123,6 +123,33 @@ def test_the_other_clusterers(how, X, run):
     assert np.load("c.npy").shape == (8,)
 
 
+@pytest.mark.parametrize(
+    ("how", "metric"),
+    [
+        ("kshape", "sbd"),
+        ("mc2pca", "eros"),
+        ("vpca", "swmd"),
+        ("var_mixture", "var"),
+        ("kshape -m euclidean", "euclidean"),
+        ("kshape --window 40", "dtw"),
+    ],
+)
+def test_a_method_is_scored_by_its_own_metric_unless_one_is_chosen(how, metric, X, run):
+    out = run(f"cluster data.csv -k 2 --method {how} -o c.npy")
+    assert f"Silhouette: {mts.silhouette_score(X, np.load('c.npy'), metric):.4f} ({metric})" in out
+
+
+def test_series_that_the_methods_metric_refuses_are_scored_by_dtw(X, run):
+    X[0, :, 1] = 1
+    np.save("flat.npy", X)
+    out = run("cluster flat.npy -k 2 --method var_mixture -o c.npy --plot c.png")
+    assert f"Silhouette: {mts.silhouette_score(X, np.load('c.npy')):.4f} (dtw)" in out and is_picture("c.png")
+
+
+def test_a_range_finds_the_number_of_processes(run):
+    assert "Best: k = 4, by the silhouette (var)" in run("cluster SyntheticData1 -k 2:6 --method var_mixture")
+
+
 def test_classification(X, run):
     assert "Accuracy: 1.0000 (8 of 8, by 4-fold" in run("classify data.csv -k 3")
     np.save("new.npy", X[[7, 0]] + 0.1)
