@@ -1,8 +1,10 @@
 """Whole large matrices, to disk and on a local Dask cluster; and the time to import."""
 
+import os
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import numpy as np
 from distributed import Client, LocalCluster
@@ -48,6 +50,7 @@ def test_70_000_series_to_disk(report, tmp_path):
     )
 
 
+@mock.patch.dict(os.environ)  # Dask sets OMP_NUM_THREADS=1, which later benchmarks' processes would inherit
 def test_two_workers_against_two_threads(report):
     X = np.random.default_rng(0).normal(size=(1500, 450, 3))
     start = time.perf_counter()
