@@ -1,6 +1,3 @@
-import _thread
-import threading
-import time
 import tracemalloc
 
 import numpy as np
@@ -81,13 +78,11 @@ def test_a_series_in_another_unit_is_refused(rng):
         mts.RocketClassifier(840).fit(X, y).predict([X[0], X[1] * 1e9])
 
 
-def test_ctrl_c_stops_a_fit_and_leaves_no_model(rng):
+def test_ctrl_c_stops_a_fit_and_leaves_no_model(rng, ctrl_c):
     X, y, _ = shifted(rng, 3000, 200)
     model = mts.EnsembleClassifier().fit(X[:6], y[:6])
-    threading.Timer(0.1, _thread.interrupt_main).start()
-    with pytest.raises(KeyboardInterrupt):
+    with ctrl_c():
         model.fit(X, y)
-        time.sleep(1)
     with pytest.raises(NotFittedError):
         model.predict(X[:1])
 
